@@ -1,0 +1,1 @@
+"""The `hybrid-vrp` command: parse, call, print."""

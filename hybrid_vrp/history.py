@@ -1,0 +1,85 @@
+"""What was driven on past days. It is evidence, so it may break the limits that a plan keeps."""
+
+import datetime
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from hybrid_vrp.errors import InputError
+from hybrid_vrp.plan import NodeRoutes, total_distance
+from hybrid_vrp.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Day:
+    """One past day: what was asked, and the routes that served it.
+
+    Attributes
+    ----------
+    problem
+        The day's stops, each once with its total demand, its date and the vehicles' capacity.
+        It says nothing of the routes, not even their number.
+    routes
+        Node numbers of `problem`. A stop may be visited twice and a vehicle may be overloaded.
+    vehicles
+        The name of each route's vehicle, where known.
+    """
+
+    problem: Problem
+    routes: NodeRoutes
+    vehicles: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.problem.date is None or self.problem.coordinates is None:
+            raise InputError("a day of history needs a problem with a date and coordinates.")
+        routes = tuple(tuple(map(int, route)) for route in self.routes)
+        object.__setattr__(self, "routes", routes)
+        stops = set(range(1, self.problem.num_nodes))
+        if not routes or not all(routes) or set().union(*routes) != stops:
+            raise InputError(
+                f"the routes of {self.date} must visit nodes 1 to {len(stops)}, and none be empty."
+            )
+        if self.vehicles is not None and len(self.vehicles) != len(routes):
+            raise InputError(
+                f"{self.date} has {len(routes)} routes but names {len(self.vehicles)} vehicles."
+            )
+
+    @property
+    def date(self) -> datetime.date:
+        assert self.problem.date is not None
+        return self.problem.date
+
+    @property
+    def distance(self) -> float:
+        return total_distance(self.problem, self.routes)
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class History:
+    """Past days in order of date. A stop is the same on two days if its id is."""
+
+    days: tuple[Day, ...]
+
+    def __init__(self, days: Iterable[Day] = ()) -> None:
+        ordered = tuple(sorted(days, key=lambda day: day.date))
+        for earlier, later in pairwise(ordered):
+            if earlier.date == later.date:
+                raise InputError(f"the history holds {later.date} twice.")
+            if earlier.problem.geographic != later.problem.geographic:
+                raise InputError(f"the history mixes lat, lon with x, y at {later.date}.")
+        object.__setattr__(self, "days", ordered)
+
+    def __len__(self) -> int:
+        return len(self.days)
+
+    def __repr__(self) -> str:
+        span = f", {self.days[0].date} to {self.days[-1].date}" if self.days else ""
+        return f"History({len(self)} days{span})"
+
+    def count_before(self, date: datetime.date | None) -> int:
+        """How many days are strictly earlier than `date`; all of them if it is None."""
+        return len(self) if date is None else bisect_left(self.days, date, key=lambda d: d.date)
+
+    def before(self, date: datetime.date | None) -> "History":
+        return History(self.days[: self.count_before(date)])
