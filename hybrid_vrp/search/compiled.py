@@ -1,0 +1,36 @@
+"""How the search's inner loop is compiled."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Compiled code allocates nothing, so it can do without Numba's reference counting (`_nrt`), which
+# would otherwise count every array of a named tuple on every call.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+_SOURCES = ("compiled", "instance", "state", "ruin", "recreate", "reconnect", "loop")
+_CHECKSUM = zlib.crc32(
+    b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SOURCES)
+)
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only compiled code calls."""
+    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Like `inner`, for a function so hot that passing its arguments would show."""
+    return cast(Function, njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    # Numba's cache notices edits to the function's own file only, not to those of its callees.
+    function.__qualname__ += f"_{_CHECKSUM:08x}"
+    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
