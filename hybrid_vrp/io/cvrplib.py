@@ -209,6 +209,8 @@ class _File:
                 raise self.error(f"{keyword} lists node {node:g}, outside 1 to {size}", line)
             if node in found:
                 raise self.error(f"{keyword} lists node {node:g} twice", line)
+            if width == 1 and row[1] < 0:
+                raise self.error(f"{keyword} needs 0 or more, not {row[1]:g}", line)
             found[node] = row[1:]
         for missing in (node for node in range(1, size + 1) if node not in found):
             raise self.error(f"{keyword} lacks node {missing}, though DIMENSION is {size}")

@@ -18,7 +18,6 @@ _TITLES = {
         "sequence",
         f"(stop|visit|delivery|route)?seq(uence)?{_ID}?|(stop|visit)order",
         "stop(no|nr|num|number)|pos(ition)?",
-        "order",
     ),
     "arrival": ("(actual)?arriv(al|ed)(time|at)?", "eta|(planned|estimated)arrival(time)?|time"),
     "stop": (
@@ -74,8 +73,10 @@ def is_header(row: Sequence[object]) -> bool:
 def find_columns(titles: Sequence[object], wanted: Collection[str], where: str) -> dict[str, int]:
     """The position of each wanted column that is present. No position serves twice."""
     free = {position: meanings(title) for position, title in enumerate(titles)}
-    positions = {}
-    for name in (name for name in _TITLES if name in wanted):
+    positions: dict[str, int] = {}
+    for name in _TITLES:
+        if name not in wanted or (name == "arrival" and "sequence" in positions):
+            continue
         ranks = {position: found[name] for position, found in free.items() if name in found}
         best = [position for position, rank in ranks.items() if rank == min(ranks.values())]
         if len(best) > 1 and name != "window":

@@ -2,16 +2,15 @@
 
 import datetime
 import re
-from itertools import pairwise
 
 import numpy as np
 
-from hybrid_vrp.geometry import Floats, Ints
+from hybrid_vrp.geometry import Ints
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.io.table import Column, Mask, Source
 from hybrid_vrp.io.values import dates, numbers, texts, times
 from hybrid_vrp.io.visits import Visits, read_visits
-from hybrid_vrp.problem import Fleet, Problem
+from hybrid_vrp.problem import Problem
 
 # Two visits to a stop may be logged this far apart, as a share of the width of the served area.
 PLACE_TOLERANCE = 0.01
@@ -35,42 +34,36 @@ def read_history(source: Source) -> History:
     stops = np.where(visits.is_depot, 0, visits.ids.codes + 1)
     first, nodes = _groups(days[order], stops[order])
     node_rows, row_nodes = order[first], nodes[np.argsort(order)]
-    visits.check_places(node_rows[row_nodes], PLACE_TOLERANCE * _width(visits.coordinates))
-    demands = np.bincount(nodes, np.where(visits.is_depot, 0, np.nan_to_num(visits.demands))[order])
+    width = float(np.ptp(visits.coordinates, axis=0).max())
+    visits.check_places(node_rows[row_nodes], PLACE_TOLERANCE * width)
+    demands = np.bincount(nodes, np.nan_to_num(visits.demands[order]))
 
-    # A trip is a run of stops on one route; a depot row ends it.
-    is_stop = ~visits.is_depot[order]
-    starts_trip = _changes(routes[order]) | _changes(is_stop)
-    is_visit = is_stop & (starts_trip | _changes(nodes))  # orders in a row for a stop are one visit
-    trip_rows = order[is_stop & starts_trip]
-    trips = np.split(nodes[is_visit], np.flatnonzero(starts_trip[is_visit])[1:])
-
-    ids = np.array(visits.ids.values, dtype=object)[visits.ids.codes]
-    zones = np.array(visits.zones.values, dtype=object)[visits.zones.codes]
-    sorted_days, node_days, trip_days = days[order], days[node_rows], days[trip_rows]
     history = []
-    for start, end in pairwise([*np.flatnonzero(_changes(trip_days)).tolist(), len(trips)]):
-        day = trip_days[start]
-        low, high = np.searchsorted(node_days, (day, day + 1))
-        low += visits.is_depot[node_rows[low]]
-        depot = node_rows[low - 1] if low and node_days[low - 1] == day else None
-        rows = np.append(
-            _only_depot(visits, days, day) if depot is None else depot, node_rows[low:high]
+    for span in np.split(np.arange(len(order)), np.flatnonzero(_changes(days[order]))[1:]):
+        rows = order[span]
+        is_stop = ~visits.is_depot[rows]
+        if not is_stop.any():
+            continue
+        day_stops = np.unique(nodes[span][is_stop])
+        depot = _only_depot(visits, rows) if is_stop.all() else node_rows[day_stops[0] - 1]
+        problem = visits.problem(
+            np.append(depot, node_rows[day_stops]),
+            np.append(0.0, demands[day_stops]),
+            capacity=float(np.fmax.reduce(visits.capacities[rows], initial=0.0)) or None,
+            date=datetime.date.fromordinal(days[rows[0]]),
         )
-        capacities = visits.capacities[order[slice(*np.searchsorted(sorted_days, (day, day + 1)))]]
-        problem = Problem(
-            visits.coordinates[rows],
-            np.append(0.0, demands[low:high]),
-            Fleet(float(np.fmax.reduce(capacities, initial=0.0)) or None),
-            ids=ids[rows].tolist(),
-            geographic=visits.geographic,
-            zones=zones[rows].tolist() if "zone" in table else None,
-            date=datetime.date.fromordinal(day),
-        )
-        names = tuple(vehicles[row] for row in trip_rows[start:end])
-        driven = [(trip - low + 1).tolist() for trip in trips[start:end]]
-        history.append(Day(problem, driven, names if any(names) else None))
+        tour = np.where(is_stop, nodes[span] - day_stops[0] + 1, 0)
+        history.append(_day(problem, tour, routes[rows], vehicles.take(rows)))
     return History(history)
+
+
+def _day(problem: Problem, tour: Ints, routes: Ints, vehicles: list[str]) -> Day:
+    """Cut a day's rows into trips: a new route or a depot row ends one."""
+    starts = _changes(routes) | _changes(tour > 0)
+    is_visit = (tour > 0) & (starts | _changes(tour))  # orders in a row for a stop are one visit
+    trips = np.split(tour[is_visit], np.flatnonzero(starts[is_visit])[1:])
+    used = tuple(vehicles[i] for i in np.flatnonzero(starts & is_visit))
+    return Day(problem, [trip.tolist() for trip in trips], used if any(used) else None)
 
 
 def _routes(visits: Visits, days: Ints) -> tuple[Ints, Column]:
@@ -94,25 +87,39 @@ def _driving_order(visits: Visits, routes: Ints) -> Ints:
     places = numbers(table, name) if name == "sequence" else times(table, name)
     table.refuse(np.isnan(places) & ~visits.is_depot, f"the {name} is missing")
     order = np.lexsort((ids.codes, ~visits.is_depot, places, routes))
-    if name == "sequence":
-        rows = order[~visits.is_depot[order]]
-        tied = np.zeros(len(table), dtype=bool)
-        tied[rows] = ~_changes(routes[rows]) & ~_changes(places[rows]) & _changes(ids.codes[rows])
+
+    def flag(rows: Ints, faulty: Mask) -> Mask:
+        return np.isin(np.arange(len(table)), rows[faulty])
+
+    same_route = ~_changes(routes[order])
+    if name == "arrival":
+        earlier = np.roll(places[order], 1)
         table.refuse(
-            tied,
-            lambda row: (
-                f'stop "{ids[row]}" shares sequence {table[name][row]} with another stop '
-                "of the same date and route"
-            ),
+            flag(order, same_route & (earlier < 86400) & (places[order] - earlier > 86400 / 2)),
+            "the route seems to pass midnight; give each arrival its date too",
         )
+        return order
+    repeats = flag(order, same_route & ~_changes(places[order]) & ~_changes(ids.codes[order]))
+    all_twice = 2 * np.bincount(routes, repeats) >= np.bincount(routes)
+    table.refuse(repeats & visits.is_depot & all_twice[routes], "this route is listed twice")
+    rows = order[~visits.is_depot[order]]
+    table.refuse(
+        flag(rows, ~_changes(routes[rows]) & ~_changes(places[rows]) & _changes(ids.codes[rows])),
+        lambda row: (
+            f'stop "{ids[row]}" shares sequence {table[name][row]} with another stop '
+            "of the same date and route"
+        ),
+    )
     return order
 
 
-def _only_depot(visits: Visits, days: Ints, day: int) -> int:
+def _only_depot(visits: Visits, day_rows: Ints) -> int:
     """A depot row for a day that has none of its own."""
     rows = np.flatnonzero(visits.is_depot)
     if np.ptp(visits.coordinates[rows], axis=0).any():
-        visits.table.refuse(days == day, "this day has no depot row, and other days' depots differ")
+        raise visits.table.error(
+            day_rows[0], "this day has no depot, and other days' depots differ"
+        )
     return int(rows[visits.ids.codes[rows].argmin()])
 
 
@@ -125,10 +132,6 @@ def _groups(major: Ints, minor: Ints) -> tuple[Ints, Ints]:
 def _changes(values: np.ndarray) -> Mask:
     """Where a value is not the one before it."""
     return np.append(True, values[1:] != values[:-1])
-
-
-def _width(points: Floats) -> float:
-    return float(np.ptp(points, axis=0).max())
 
 
 def _natural(name: str) -> tuple[str, str]:

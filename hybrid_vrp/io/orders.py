@@ -9,17 +9,19 @@ import numpy as np
 from hybrid_vrp.io.table import Source, Table
 from hybrid_vrp.io.values import dates
 from hybrid_vrp.io.visits import Visits, read_visits
-from hybrid_vrp.problem import Fleet, Problem
+from hybrid_vrp.problem import Problem
 
 
-def read_orders(source: Source, capacity: float | None) -> Problem:
-    """The depot, then the stops in the order of their first rows. `capacity` beats the table's."""
+def read_orders(source: Source, capacity: float | None, default_capacity: float | None) -> Problem:
+    """The depot, then the stops in the order of their first rows."""
     visits = read_visits(source, ("window",))
     table, ids, is_depot = visits.table, visits.ids, visits.is_depot
     table.refuse(
         table["window"].filled & ~is_depot,
         "time windows are not supported; remove their columns to plan without them",
     )
+    if capacity is None:
+        capacity = _capacity(visits) or default_capacity
     if "demand" in table:
         blank = np.isnan(visits.demands) & ~is_depot
         table.refuse(blank, lambda row: f'stop "{ids[row]}" has no demand; write 0 for none')
@@ -31,17 +33,9 @@ def read_orders(source: Source, capacity: float | None) -> Problem:
     _, first_rows, groups = np.unique(stops, return_index=True, return_inverse=True)
     visits.check_places(first_rows[groups])
     order = np.append(0, 1 + np.argsort(first_rows[1:]))
-    rows = first_rows[order]
-    return Problem(
-        visits.coordinates[rows],
-        np.bincount(groups, np.nan_to_num(visits.demands))[order],
-        Fleet(_capacity(visits) if capacity is None else capacity),
-        ids=[ids[row] for row in rows],
-        geographic=visits.geographic,
-        zones=[visits.zones[row] for row in rows] if "zone" in table else None,
-        date=_date(table),
-        name=Path(source).name if isinstance(source, str | os.PathLike) else "",
-    )
+    demands = np.bincount(groups, np.nan_to_num(visits.demands))
+    name = Path(source).name if isinstance(source, str | os.PathLike) else ""
+    return visits.problem(first_rows[order], demands[order], capacity, _date(table), name)
 
 
 def _capacity(visits: Visits) -> float | None:

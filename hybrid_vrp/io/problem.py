@@ -37,7 +37,7 @@ def read_problem(
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in VRPLIB_SUFFIXES:
         problem = read_vrplib(source, rounding)
     elif rounding in (None, "none"):
-        problem = read_orders(source, capacity)
+        problem = read_orders(source, capacity, default_capacity)
     else:
         raise InputError(f'rounding "{rounding}" is for VRPLIB files; a table is never rounded.')
     own = problem.fleet

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
@@ -47,6 +48,9 @@ class Column:
     def __getitem__(self, row: int) -> Any:
         return self.values[self.codes[row]]
 
+    def take(self, rows: Ints) -> list[Any]:
+        return [self.values[code] for code in self.codes[rows].tolist()]
+
     def map(self, function: Callable[[Any], Any], dtype: type = bool) -> NDArray[Any]:
         """The result of `function` for each row."""
         return np.array(list(map(function, self.values)), dtype=dtype)[self.codes]
@@ -70,15 +74,15 @@ class Table:
         What to call each row in a message.
     unknown
         The titles that stand for no known column.
-    separator
-        What parts the cells, if they come from a text file.
+    expects_points
+        Whether the source is of a kind that has decimal points: comma-separated, or a data frame.
     """
 
     name: str
     columns: dict[str, Column]
     labels: NDArray[Any]
     unknown: list[str]
-    separator: str | None
+    expects_points: bool
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -108,22 +112,25 @@ class Table:
         """Raise an `InputError` for the first faulty row, if there is one."""
         if faulty.any():
             row = int(faulty.argmax())
-            reason = cause if isinstance(cause, str) else cause(row)
-            raise InputError(f"{self.name}, row {self.labels[row]}: {reason}.")
+            raise self.error(row, cause if isinstance(cause, str) else cause(row))
+
+    def error(self, row: int, cause: str) -> InputError:
+        return InputError(f"{self.name}, row {self.labels[row]}: {cause}.")
 
 
 def read_table(source: Source, wanted: Collection[str]) -> Table:
     """Read the `wanted` columns that `source` has. A header further down starts a new layout."""
-    separator = None
+    expects_points = False
     if isinstance(source, str | os.PathLike):
         name = str(source)
         if Path(source).suffix.lower() in WORKBOOK_SUFFIXES:
             rows = _sheet_rows(source)
         else:
             rows, separator = _text_rows(source)
+            expects_points = separator == ","
         labels = np.arange(1, len(rows) + 1)
     elif hasattr(source, "to_numpy") and source.ndim == 2:
-        name, frame = "the data frame", source
+        name, frame, expects_points = "the data frame", source, True
         if any(meanings(level) for level in frame.index.names if level not in frame.columns):
             frame = frame.reset_index(allow_duplicates=True)
         rows = [list(frame.columns), *frame.astype(object).fillna("").to_numpy().tolist()]
@@ -143,7 +150,7 @@ def read_table(source: Source, wanted: Collection[str]) -> Table:
         kept.extend(range(start + 1, end))
     unknown = [str(title) for title in rows[starts[0]] if title and not meanings(title)]
     columns = {column: _stripped(Column.of(values)) for column, values in cells.items()}
-    return Table(name, columns, labels[kept], unknown, separator)
+    return Table(name, columns, labels[kept], unknown, expects_points)
 
 
 def _stripped(column: Column) -> Column:
@@ -154,20 +161,24 @@ def _stripped(column: Column) -> Column:
 def _text_rows(path: StrPath) -> tuple[Rows, str]:
     text = read_text(path)
 
-    def split(text: str, separator: str) -> Iterator[list[str]]:
+    def split(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
         lines = io.StringIO(text, newline="")
-        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
     def fit(separator: str) -> int:
-        top = islice(split(text[:20_000], separator), HEADER_WITHIN)
+        top = islice(split(text[:20_000], separator, strict=False), HEADER_WITHIN)
         return max(map(_count_titles, top), default=0)
 
     separator = max(SEPARATORS, key=fit)
     rows: Rows = []
     try:
-        rows.extend(map(tuple, split(text, separator)))
+        # Unless strict, a stray quote swallows the rows after it. Interning keeps a long file,
+        # whose cells mostly repeat, in the processor's cache.
+        rows.extend(tuple(map(sys.intern, row)) for row in split(text, separator, strict=True))
     except csv.Error as error:
-        raise InputError(f"{path}, row {len(rows) + 1}: a quote is never closed.") from error
+        raise InputError(
+            f"{path}, row {len(rows) + 1}: a cell opens with a quote but does not end with one."
+        ) from error
     return rows, separator
 
 
@@ -175,7 +186,11 @@ def _sheet_rows(path: StrPath) -> Rows:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
         sheets: dict[str, Rows] = {
-            name: list(book.get_sheet_by_name(name).to_python(skip_empty_area=False))
+            name: list(
+                book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
+            )
             for name in book.sheet_names
         }
     except CalamineError as error:
@@ -200,7 +215,7 @@ def _header_rows(rows: Rows, name: str) -> list[int]:
         if first is None or not _count_titles(rows[first]):
             raise InputError(f"{name}: no row holds column titles such as stop, lat and lon.")
     # A later header is a copy of the first, or that of an appended plan.
-    leads = {"date", "\ufeffdate", "ï»¿date", rows[first][0], f"\ufeff{rows[first][0]}"} - {""}
+    leads = {"date", "\ufeffdate", rows[first][0], f"\ufeff{rows[first][0]}"} - {""}
     copies = (i for i, row in enumerate(rows) if row == rows[first] or (row and row[0] in leads))
     return [first, *(i for i in copies if i > first and is_header(rows[i]))]
 
@@ -214,5 +229,7 @@ def _even_rows(rows: Rows, labels: NDArray[Any], name: str) -> Rows:
                 f"{name}, row {labels[i]}: there are {len(rows[i])} cells under {width} titles; "
                 "a cell that holds the separator needs quotes around it."
             )
+        if len(rows[i]) == 1 and max(map(rows[i][0].count, SEPARATORS)) >= 4:
+            raise InputError(f"{name}, row {labels[i]}: the separator is not that of the titles.")
         rows[i] = (*rows[i], *[""] * (width - len(rows[i])))
     return rows[1:]

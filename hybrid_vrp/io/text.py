@@ -3,13 +3,14 @@
 import re
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.files import StrPath
 
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 # What a spreadsheet would run as a formula, behind any apostrophes of the user's own.
-_FORMULA = re.compile(r"'*[=+\-@]")
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -21,12 +22,12 @@ def read_bytes(path: StrPath) -> bytes:
 
 def read_text(path: StrPath) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252."""
-    match = charset_normalizer.from_bytes(
-        read_bytes(path), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100
-    ).best()
-    if match is None or "\0" in str(match):
-        raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252.")
-    return str(match)
+    content = read_bytes(path)
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    try:
+        return content.decode(found["encoding"] or "")
+    except (LookupError, UnicodeError) as error:
+        raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252.") from error
 
 
 def escape(text: str) -> str:

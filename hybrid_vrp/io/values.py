@@ -13,6 +13,7 @@ from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.io.table import Column, Table
 from hybrid_vrp.io.text import unescape
 
+_BLANKS = ("", "-", "na", "n/a", "nan", "null", "none")
 _GROUPING = " \u00a0\u202f'\u2019"
 _MARK_NAMES = {".": "point", ",": "comma"}
 _OTHER_MARK = {".": ",", ",": "."}
@@ -62,7 +63,7 @@ def numbers(table: Table, name: str) -> Floats:
     def number(cell: Any) -> float:
         text = cell if isinstance(cell, str) else str(cell).replace(".", mark)
         if not is_number(text):
-            return math.inf if text else math.nan
+            return math.nan if text.lower() in _BLANKS else math.inf
         return float(text.translate(to_python))
 
     def cause(row: int) -> str:
@@ -80,12 +81,14 @@ def _decimal_mark(table: Table, name: str) -> str:
     if mark := _proven_mark(table, name):
         return mark
     column = table[name]
-    doubtful = [cell for cell in column.values if isinstance(cell, str) and _EITHER_WAY.match(cell)]
+    doubtful = [
+        cell for cell in column.values if isinstance(cell, str) and _EITHER_WAY.fullmatch(cell)
+    ]
     others = ("lat", "lon", "x", "y", "demand", "capacity") if doubtful else ()
     marks = {_proven_mark(table, other) for other in others} - {""}
     if len(marks) == 1:
         return marks.pop()
-    if table.separator != "," or marks or any("," in cell for cell in doubtful):
+    if not table.expects_points or marks or any("," in cell for cell in doubtful):
         table.refuse(
             column.map(set(doubtful).__contains__),
             lambda row: (

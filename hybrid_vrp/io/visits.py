@@ -1,5 +1,7 @@
 """What the history and orders tables share: rows that each name a stop, its place and demand."""
 
+import datetime
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -10,10 +12,13 @@ from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.io.header import simplify
 from hybrid_vrp.io.table import Column, Mask, Source, Table, read_table
 from hybrid_vrp.io.values import numbers, texts
+from hybrid_vrp.problem import Fleet, Problem
 
 COLUMNS = ("date", "stop", "type", "lat", "lon", "x", "y", "demand", "capacity", "zone")
-DEPOT_TYPES = {"depot", "warehouse", "hub", "dc", "start", "end", "reload"}
-BREAK_TYPES = {"break", "lunch", "lunchbreak", "pause", "rest", "wait"}
+# The second group marks the depot only if no row is in the first: a customer can be a warehouse.
+DEPOT_TYPES = ({"depot", "start", "end", "reload"}, {"warehouse", "hub", "dc"})
+BREAKS = {"break", "lunch", "lunchbreak", "restbreak", "pause"}
+TOTALS = {"total", "totals", "subtotal", "grand total", "sum"}
 
 
 @dataclass(frozen=True)
@@ -28,9 +33,25 @@ class Visits:
     capacities: Floats
     zones: Column
 
-    @property
-    def geographic(self) -> bool:
-        return "lat" in self.table
+    def problem(
+        self,
+        rows: Ints,
+        demands: Floats,
+        capacity: float | None,
+        date: datetime.date | None,
+        name: str = "",
+    ) -> Problem:
+        """The problem whose nodes have the ids, places and zones of `rows`."""
+        return Problem(
+            self.coordinates[rows],
+            demands,
+            Fleet(capacity),
+            ids=self.ids.take(rows),
+            geographic="lat" in self.table,
+            zones=self.zones.take(rows) if "zone" in self.table else None,
+            date=date,
+            name=name,
+        )
 
     def check_places(self, same_as: Ints, tolerance: float = 0.0) -> None:
         """Refuse a row that lies elsewhere than the row which `same_as` gives for it."""
@@ -54,17 +75,19 @@ def read_visits(source: Source, more_columns: Collection[str]) -> Visits:
         raise InputError(f"{table.name}: there are no stops under the column titles.")
 
     ids = texts(table, "stop")
-    is_depot = table["type"].map(lambda kind: simplify(kind) in DEPOT_TYPES)
-    if not is_depot.any():
-        is_depot = ids.map(lambda stop: stop.lower() in ("depot", "dépôt"))
-    if not is_depot.any():
-        raise InputError(f'{table.name}: no row is the depot; give it "depot" in a type column.')
     table.refuse(~ids.filled, "the stop has no id")
-    is_depot = np.isin(ids.codes, ids.codes[is_depot])
+    is_depot = np.isin(ids.codes, ids.codes[_depot_rows(table, ids)])
     if is_depot.all():
         raise InputError(f"{table.name}: there are no stops besides the depot.")
 
     coordinates = np.column_stack([_coordinate(table, ids, axis) for axis in axes])
+    if axes[0] == "lat" and np.abs(np.median(coordinates, axis=0)).max() > 1:
+        table.refuse(
+            np.abs(coordinates).max(axis=1) == 0,
+            lambda row: (
+                f'stop "{ids[row]}" is at lat 0, lon 0, which means that it was not located'
+            ),
+        )
     demands, capacities = _amounts(table, "demand"), _amounts(table, "capacity")
     return Visits(table, ids, is_depot, coordinates, demands, capacities, texts(table, "zone"))
 
@@ -77,16 +100,33 @@ def _axes(table: Table) -> tuple[str, str]:
 
 
 def _is_filler(table: Table, axes: tuple[str, str]) -> Mask:
-    """Rows that are no visit: empty ones, breaks, comments and totals."""
-    placed = table[axes[0]].filled | table[axes[1]].filled
-    filler = table["type"].map(lambda kind: simplify(kind) in BREAK_TYPES)
-    if not placed.all():
-        rest = table.select(~placed)
-        words = BREAK_TYPES | {"total", "totals", "subtotal", "grandtotal", "sum"}
-        marked = [c.map(lambda cell: simplify(cell) in words) for c in rest.columns.values()]
-        blank = ~rest["stop"].filled & ~rest["demand"].filled
-        filler[~placed] |= blank | np.any(marked, axis=0)
+    """Rows that are no visit: empty ones, breaks, comments, units and totals."""
+
+    def says(rows: Table, name: str, words: Collection[str]) -> Mask:
+        return rows[name].map(lambda cell: str(cell).lower().rstrip(":") in words)
+
+    def holds(rows: Table, name: str, digits: str) -> Mask:
+        return rows[name].map(lambda cell: bool(re.search(digits, str(cell))))
+
+    is_break = table["type"].map(lambda kind: simplify(kind) in BREAKS)
+    filler = is_break | says(table, "stop", {"", *BREAKS, *TOTALS})
+    rows = table.select(filler)
+    placed = holds(rows, axes[0], r"\d") | holds(rows, axes[1], r"\d")
+    loaded = holds(rows, "demand", "[1-9]")
+    is_total = np.any([says(rows, name, TOTALS) for name in rows.columns], axis=0)
+    is_total &= ~(placed & rows["stop"].filled)  # a customer can be called Total
+    filler[filler] = is_total | (~loaded & (is_break[filler] | ~placed))
     return filler
+
+
+def _depot_rows(table: Table, ids: Column) -> Mask:
+    kinds = table["type"].map(simplify, str)
+    for types in DEPOT_TYPES:
+        if (marked := np.isin(kinds, list(types))).any():
+            return marked
+    if (named := ids.map(lambda stop: stop.lower() in ("depot", "dépôt"))).any():
+        return named
+    raise InputError(f'{table.name}: no row is the depot; give it "depot" in a type column.')
 
 
 def _coordinate(table: Table, ids: Column, axis: str) -> Floats:

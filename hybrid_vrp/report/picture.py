@@ -4,6 +4,7 @@ import io
 import textwrap
 import warnings
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from matplotlib import colormaps
@@ -12,16 +13,17 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from hybrid_vrp.metrics import arcs
 from hybrid_vrp.plan import NodeRoutes, giant_tour, total_distance
 from hybrid_vrp.problem import Problem
 
 PANEL_INCHES = 5.5
 MOST_LABELS = 40  # more ids than this cover the routes
+LETTER_SIZE = 0.012  # the width of a label's letter, as a share of the map's
 SHORTEST_ARROW = 0.035  # an arc needs this share of the map's width to hold an arrow
 INK = "#222222"
 DASHES = (0, (2.5, 2.0))
-# tab20 pairs a strong colour with a pale one; the strong ones go first.
-_COLOURS = colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])
+_COLOURS = np.vstack([colormaps["tab10"](np.arange(10)), colormaps["tab20b"](np.arange(1, 20, 2))])
 
 
 def draw_plans(
@@ -44,9 +46,12 @@ def draw_plans(
         axes.spines[:].set_color("#cccccc")
     key = [Line2D([], [], color=INK, marker="s", linestyle="none", label="depot")]
     if highlight is not None:
-        key.append(Line2D([], [], color=INK, label="arc in the reference plan"))
-        key.append(Line2D([], [], color=INK, linestyle=DASHES, label="arc not in it"))
-    figure.legend(handles=key, loc="outside lower center", ncols=3, frameon=False, fontsize=9)
+        titles = (title for title, _, routes in panels if arcs(routes) == arcs(highlight))
+        reference = next(titles, "the reference plan").partition("\n")[0]
+        key.append(Line2D([], [], color=INK, linestyle=DASHES, label=f"arc not in: {reference}"))
+    legend = figure.legend(handles=key, loc="outside lower center", ncols=2, frameon=False)
+    for text in legend.get_texts():
+        text.set(parse_math=False, usetex=False, size=9)
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # an id in a script the font lacks
@@ -75,13 +80,13 @@ def _draw_routes(
     colours = _COLOURS[slots % len(_COLOURS)]
     if crowded:  # the many long arcs at the depot would hide all others
         colours[(tour[:-1] == 0) | (tour[1:] == 0), 3] = 0.2
-    reference = tour if highlight is None else giant_tour(highlight)
-    size = max(tour.max(), reference.max()) + 1
-    shared = np.isin(tour[:-1] * size + tour[1:], reference[:-1] * size + reference[1:])
+    known = arcs(routes if highlight is None else highlight)
+    shared = np.array([(i or None, j or None) in known for i, j in pairwise(tour.tolist())])
     segments, width = np.stack([tails, heads], axis=1), 0.7 if crowded else 1.5
-    for arcs, style in ((shared, "solid"), (~shared, DASHES)):
-        lines = LineCollection(list(segments[arcs]), colors=colours[arcs], linewidths=width)
-        lines.set_linestyle(style)
+    for chosen, style in ((shared, "solid"), (~shared, DASHES)):
+        lines = LineCollection(
+            list(segments[chosen]), colors=colours[chosen], linewidths=width, linestyles=style
+        )
         axes.add_collection(lines)
 
     steps = heads - tails
@@ -122,17 +127,23 @@ def _colour_slots(routes: NodeRoutes, reference: NodeRoutes) -> list[int]:
 
 def _draw_stops(axes: Axes, problem: Problem) -> None:
     points = problem.points
+    x, y = points.T
     area = float(np.clip(1200 / problem.num_nodes, 1, 16))
-    axes.scatter(*points[1:].T, s=area, color=INK, linewidths=0, zorder=3)
-    axes.scatter(*points[0], s=90, color=INK, marker="s", edgecolors="white", zorder=4)
-    if problem.num_stops <= MOST_LABELS:
-        at_place: dict[tuple[float, float], list[str]] = {}
-        for stop, (x, y) in zip(problem.ids[1:], points[1:].tolist(), strict=True):
-            at_place.setdefault((x, y), []).append(stop if len(stop) <= 16 else f"{stop[:15]}…")
-        for place, stops in at_place.items():
+    axes.scatter(x[1:], y[1:], s=area, color=INK, linewidths=0, zorder=3)
+    axes.scatter(x[0], y[0], s=90, color=INK, marker="s", edgecolors="white", zorder=4)
+    if problem.num_stops > MOST_LABELS:
+        return
+    labels = [stop if len(stop) <= 16 else f"{stop[:15]}…" for stop in problem.ids]
+    letter = LETTER_SIZE * np.ptp(points, axis=0).max()
+    ends = points + letter * np.array([(len(label) + 1, 1.8) for label in labels])
+    shown: list[int] = []
+    for node in range(1, problem.num_nodes):
+        overlaps = (points[shown] <= ends[node]) & (points[node] <= ends[shown])
+        if not overlaps.all(axis=1).any():
+            shown.append(node)
             axes.annotate(
-                ", ".join(stops),
-                place,
+                labels[node],
+                points[node],
                 xytext=(3, 3),
                 textcoords="offset points",
                 size=6.5,
