@@ -30,6 +30,7 @@ Mask = NDArray[np.bool_]
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = ",;\t|"
+PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"  # what is invisible around a cell
 HEADER_WITHIN = 50  # rows from the top
 
 
@@ -154,7 +155,7 @@ def read_table(source: Source, wanted: Collection[str]) -> Table:
 
 
 def _stripped(column: Column) -> Column:
-    values = [value.strip() if isinstance(value, str) else value for value in column.values]
+    values = [value.strip(PADDING) if isinstance(value, str) else value for value in column.values]
     return Column(values, column.codes)
 
 

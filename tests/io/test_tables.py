@@ -33,6 +33,7 @@ def test_an_accent_far_down_a_long_file(save):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " | "),
+        CLEAN.replace("007", "\u200b007\u00a0\0"),
         "sep=;\n" + CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
         CLEAN.replace("1200", '"1,200"'),
         CLEAN.replace("1200", "1 200").replace("-2,", "\u22122e0,"),
