@@ -1,0 +1,1 @@
+"""Measuring plans: against past days, and against the best-known solutions of CVRPLIB."""

@@ -1,0 +1,56 @@
+"""Ways to plan a replayed day, all with the same search, budget and seed."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from hybrid_vrp.errors import InputError
+from hybrid_vrp.evaluation.baselines import ArcCosts
+from hybrid_vrp.history import History
+from hybrid_vrp.plan import NodeRoutes
+from hybrid_vrp.problem import Problem
+from hybrid_vrp.search import Budget, Search, improve
+from hybrid_vrp.search.instance import Costs
+
+if TYPE_CHECKING:
+    from hybrid_vrp.solver import Solver
+
+Planner = Callable[[Problem, History], NodeRoutes]
+
+
+class Method(NamedTuple):
+    """A way to plan: from a day's problem and the days before it, routes as node numbers.
+
+    Raising `InfeasibleError`, or returning routes that break a limit, counts as having no plan.
+    """
+
+    name: str
+    plan: Planner
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What every method is given for one plan, as in `Solver.solve`."""
+
+    search: Search = "auto"
+    time_limit: float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.time_limit is not None and not 0 < self.time_limit < math.inf:
+            raise InputError(f"time_limit must be a number above 0, not {self.time_limit}.")
+
+    def improve(self, problem: Problem, costs: Costs, starts: Sequence[NodeRoutes]) -> NodeRoutes:
+        budget = Budget(self.time_limit and time.perf_counter() + self.time_limit)
+        return improve(problem, costs, starts, search=self.search, budget=budget, seed=self.seed)
+
+    def searching(self, costs: ArcCosts) -> Planner:
+        """Plan by search alone, on these arc costs."""
+        return lambda problem, earlier: self.improve(problem, costs(problem, earlier), [])
+
+    def solving(self, solver: "Solver", **options: Any) -> Planner:
+        """Plan with `solver`, which keeps to the part of its own history before each day."""
+        options = asdict(self) | {"compare": False} | options
+        return lambda problem, _: solver.solve(problem, **options).nodes
