@@ -57,6 +57,12 @@ def split_tour(tour: Iterable[int]) -> list[list[int]]:
     return [route for route in routes if route]
 
 
+def plan_cost(costs: np.ndarray, routes: NodeRoutes) -> float:
+    """The sum of a matrix of arc costs along `routes`."""
+    tour = giant_tour(routes)
+    return float(costs[tour[:-1], tour[1:]].sum())
+
+
 def total_distance(problem: Problem, routes: NodeRoutes) -> float:
     tour = giant_tour(routes)
     return float(problem.distances(tour[:-1], tour[1:]).sum())

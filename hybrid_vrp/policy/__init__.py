@@ -1,0 +1,1 @@
+"""The POMO policy: its inputs, its network, its rollouts and its file."""

@@ -1,0 +1,1 @@
+"""Training the policy: on simulated planners, then on a site of its own."""

@@ -1,0 +1,66 @@
+"""Arc probabilities and distances, turned into the integer costs that the search minimises."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from hybrid_vrp.geometry import Floats
+from hybrid_vrp.problem import Problem
+from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings
+
+TYPICAL_COST = 30_000
+MAX_COST = 2**28  # a few of these still add up within an int32
+# Beside penalties, which are at most 1, a distance counts in this many typical arcs. At beta 0.5
+# an arc that is surely familiar is then worth a detour of that many.
+ARCS_PER_PENALTY = 2.0
+
+
+def typical_arc(costs: Floats) -> float:
+    """The usual cost of a short arc: the median over nodes of the mean of their cheapest three."""
+    apart = np.where(costs > 0, costs, costs.max() or 1.0)
+    count = min(3, len(costs))
+    return float(np.median(np.partition(apart, count - 1)[:, :count].mean(axis=1)))
+
+
+def integer_costs(costs: Floats) -> NDArray[np.int32]:
+    """Scale non-negative costs to integers, as finely as their range allows."""
+    largest = costs.max() or 1.0
+    scale = min(
+        TYPICAL_COST / max(typical_arc(costs), 1e-3 * costs.mean(), 1e-300), MAX_COST / largest
+    )
+    scaled = np.rint(costs * scale).astype(np.int32, order="C")
+    np.fill_diagonal(scaled, 0)
+    return scaled
+
+
+def distance_costs(problem: Problem) -> NDArray[np.int32]:
+    return integer_costs(problem.distance_matrix())
+
+
+def preference_costs(
+    problem: Problem, probabilities: csr_array, settings: CostSettings
+) -> NDArray[np.int32]:
+    """`(1 - beta) * distance + beta * penalty`, where a penalty is at most 1.
+
+    An arc that `probabilities` leaves out has the least probability, and stays legal.
+    """
+    if settings.beta == 0:
+        return distance_costs(problem)
+    listed = probabilities.tocoo()
+    chances = listed.data.clip(LEAST_PROBABILITY, 1).astype(np.float64)
+    penalties = np.ones((problem.num_nodes, problem.num_nodes))
+    penalties[listed.row, listed.col] = (1 - chances**settings.shape) / (
+        1 - LEAST_PROBABILITY**settings.shape
+    )
+    if not problem.fleet.use_all_vehicles:
+        # A plan has one arc more for each route, so a sum of penalties favours fewer routes. A
+        # route makes up for it by the one arc between stops that it saves.
+        penalties[1:, 1:] += _route_allowance(chances, penalties[listed.row, listed.col])
+    distances = problem.distance_matrix()
+    distances /= ARCS_PER_PENALTY * typical_arc(distances)
+    return integer_costs((1 - settings.beta) * distances + settings.beta * penalties)
+
+
+def _route_allowance(chances: Floats, penalties: Floats) -> float:
+    """The penalty that the policy expects of an arc: what one more route would cost unfairly."""
+    return float(chances @ penalties / chances.sum()) if len(chances) else 1.0

@@ -1,0 +1,34 @@
+"""The settings that a model fits to its site and the search obeys."""
+
+from dataclasses import dataclass
+
+from hybrid_vrp.errors import InputError
+
+LEAST_PROBABILITY = 1e-4  # of any arc, so that none is forbidden
+
+
+@dataclass(frozen=True)
+class CostSettings:
+    """How probabilities become costs.
+
+    Attributes
+    ----------
+    beta
+        The weight of the penalties against distance, from 0 to 1.
+    shape
+        The exponent `l` in the penalty `(1 - p**l) / l`. At 1 the search minimises the expected
+        arc difference; towards 0 it maximises the likelihood of the whole plan.
+    rollout_weight
+        The rollouts' share in an arc's probability. The rest is the encoder's own estimate.
+    """
+
+    beta: float = 0.95
+    shape: float = 1.0
+    rollout_weight: float = 0.5
+
+    def __post_init__(self) -> None:
+        for name in ("beta", "rollout_weight"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise InputError(f"{name} must be from 0 to 1, not {getattr(self, name)}.")
+        if not 0 < self.shape <= 1:
+            raise InputError(f"shape must be above 0 and at most 1, not {self.shape}.")

@@ -1,0 +1,89 @@
+"""Parcel rounds: new addresses every day, in zones that are driven in a usual order."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from hybrid_vrp.geometry import Floats, Ints, euclidean
+from hybrid_vrp.history import Day
+from hybrid_vrp.problem import Fleet, Problem
+from hybrid_vrp.search.costs import typical_arc
+from hybrid_vrp.simulation.firm import calendar
+from hybrid_vrp.simulation.maps import cluster, log_uniform
+from hybrid_vrp.simulation.planners import optimise
+
+ONE_VAN = Fleet(vehicles=1)
+
+
+def _streets(rng: Generator, num_zones: int, per_zone: int) -> tuple[Floats, Floats]:
+    """Addresses along short streets, and where each street starts."""
+    num_streets = 3 * num_zones
+    estates = rng.random((max(1, num_zones // rng.integers(1, 12)), 2)) * np.sqrt(num_zones)
+    spread = rng.uniform(0.5, 1) * np.sqrt(num_zones / len(estates)) / 3
+    starts = rng.choice(estates, num_streets) + rng.normal(0, spread, (num_streets, 2))
+    street = rng.integers(num_streets, size=num_zones * per_zone)
+    along = rng.normal(0, 0.35, (num_streets, 2))[street] * rng.random((len(street), 1))
+    return starts[street] + along + rng.normal(0, 0.015, along.shape), starts[street]
+
+
+def _tour(rng: Generator, points: Floats, costs: Floats) -> Ints:
+    """One route through all points after the first, which is the depot."""
+    routes = optimise(rng, Problem(points, fleet=ONE_VAN), costs, load=1.0)
+    return np.concatenate(routes)
+
+
+def courier(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
+    """One van a day drives a run of zones, finishing each before the next, on unseen streets."""
+    zones_per_day = max(3, stops_per_day // int(rng.integers(4, 11)))
+    num_zones = int(zones_per_day * log_uniform(rng, 1.5, 12))
+    per_zone = int(stops_per_day / zones_per_day * log_uniform(rng, 3, 25))
+    points, entrances = _streets(rng, num_zones, per_zone)
+    depot = points.mean(axis=0) + rng.normal(0, np.sqrt(num_zones) * log_uniform(rng, 0.5, 6), 2)
+    zone = np.unique(cluster(rng, points, num_zones), return_inverse=True)[1]
+    sizes = np.bincount(zone)
+    centres = np.column_stack([np.bincount(zone, axis) / sizes for axis in points.T])
+    centres = np.vstack([depot, centres])
+    between = euclidean(centres[:, None], centres)
+    between *= rng.lognormal(0, rng.uniform(0.1, 0.7), between.shape)
+    rank = np.argsort(_tour(rng, centres, between))[zone]
+    names = rank if rng.random() < 0.6 else rng.permutation(len(sizes))[rank]
+    shows_zones, backwards = rng.random() < 0.85, rng.choice([0, 0.1, 0.3, 0.5])
+    shuffled, whim = rng.uniform(0, 0.2), rng.uniform(0.05, 0.5)
+    by_street, shift = rng.uniform(0, 0.6), rng.choice([0, 0.3, 3])
+    for date in calendar(rng, num_days):
+        run = (rank - rng.integers(len(sizes))) % len(sizes) < zones_per_day * rng.uniform(0.8, 1.2)
+        pool = np.flatnonzero(run)
+        stops = rng.choice(pool, min(len(pool), int(stops_per_day * rng.uniform(0.8, 1.1))), False)
+        today = np.vstack([depot, points[stops]])
+        entry = np.vstack([depot, entrances[stops]])
+        costs = euclidean(today[:, None], today)
+        inside = euclidean(today, entry)
+        by_road = inside[:, None] + euclidean(entry[:, None], entry) + inside
+        costs += by_street * np.where((entry[:, None] == entry).all(-1), 0, by_road - costs)
+        costs *= rng.lognormal(0, whim, costs.shape) / typical_arc(costs)
+        order = _zone_order(rng, rank[stops], shuffled, backwards)
+        step = np.append(0, order)[None] - np.append(0, order)[:, None]
+        step[1:, 0] = np.where(order == order.max(), 1, -1)
+        start = [(1 + np.argsort(order, kind="stable")).tolist()]
+        penalty = np.where(step == 0, 0, np.where(step == 1, 6, 60 + costs[1:, 1:].max()))
+        # Zones' names may wander over the map from day to day, while their order stays.
+        labels = (names[stops] + int(rng.normal(0, shift))) % len(sizes)
+        problem = Problem(
+            today,
+            ids=["DEPOT", *(f"A{stop}" for stop in stops.tolist())],
+            zones=["", *(f"{z // 24}.{z % 3}{'ABCDEFGH'[z // 3 % 8]}" for z in labels.tolist())]
+            if shows_zones
+            else None,
+            date=date,
+        )
+        yield Day(problem, optimise(rng, problem.with_fleet(ONE_VAN), costs + penalty, 1.0, start))
+
+
+def _zone_order(rng: Generator, ranks: Ints, shuffled: float, backwards: float) -> Ints:
+    """Each stop's zone's place today, from 1: the usual order, in blocks that may move or turn."""
+    present, zone = np.unique(ranks, return_inverse=True)
+    blocks = np.split(np.arange(len(present)), np.flatnonzero(rng.random(len(present)) < shuffled))
+    turned = [block[::-1] if rng.random() < backwards else block for block in blocks]
+    order = np.argsort(np.arange(len(blocks)) + rng.normal(0, 1, len(blocks)))
+    return 1 + np.argsort(np.concatenate([turned[block] for block in order]))[zone]

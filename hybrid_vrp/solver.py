@@ -1,0 +1,251 @@
+"""From a problem to a plan: evidence, policy, costs, search and check, on one clock."""
+
+import math
+import time
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+from numbers import Integral
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hybrid_vrp import search as local_search
+from hybrid_vrp.clock import Clock
+from hybrid_vrp.detour import within_detour
+from hybrid_vrp.errors import InfeasibleError, InputError
+from hybrid_vrp.evidence import Archive, warm_up_evidence
+from hybrid_vrp.files import StrPath
+from hybrid_vrp.geometry import Floats, Ints
+from hybrid_vrp.history import History
+from hybrid_vrp.ordering import canonical_order
+from hybrid_vrp.plan import NodeRoutes, Plan, giant_tour, plan_cost, total_distance, violation
+from hybrid_vrp.policy.inference import Effort, Proposal, propose
+from hybrid_vrp.policy.model import Model
+from hybrid_vrp.policy.network import choose_device
+from hybrid_vrp.problem import Problem
+from hybrid_vrp.search import Search, improve
+from hybrid_vrp.search.costs import distance_costs, preference_costs
+from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings
+
+Mode = Literal["hybrid", "neural"]
+
+MAX_STOPS = 10_000  # the costs are a dense matrix
+
+STARTS = Effort(cells=2_000, least=4, most=16)
+SAMPLES = Effort(cells=16_000, least=16, most=128)
+MULTI_START = Effort(cells=64_000, least=32, most=800)
+RETRIES = Effort(cells=16_000, least=16, most=512)
+RETRY_TEMPERATURES = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0)
+STARTS_KEPT = 8
+
+# Shares of the time that is left, in hybrid mode.
+POLICY_SHARE = 0.25
+SHORTEST_SHARE = 0.25
+
+
+class Solver:
+    """Plans with a model and a history.
+
+    Parameters
+    ----------
+    model
+        A model, the path of its file, or None for the one that ships in the package.
+    history
+        Replaces the history that the model carries, with no retraining.
+    device
+        Where the policy runs: "auto", "cpu" or "cuda".
+    """
+
+    def __init__(
+        self,
+        model: Model | StrPath | None = None,
+        *,
+        history: History | None = None,
+        device: str = "auto",
+    ) -> None:
+        if not isinstance(history, History | None):
+            raise InputError("history must be a History; read_history makes one from a file.")
+        self.model = Model.of(model)
+        self.history = self.model.history if history is None else history
+        self._policy = deepcopy(self.model.policy).to(choose_device(device))
+        self._archive = Archive(self.history) if self.history else None
+
+    def warm_up(self) -> None:
+        """Compile or load the compiled code now, so that the first solve starts at once."""
+        local_search.warm_up()
+        if self._archive:
+            warm_up_evidence()
+
+    def solve(
+        self,
+        problem: Problem,
+        *,
+        mode: Mode = "hybrid",
+        search: Search = "auto",
+        beta: float | None = None,
+        max_detour: float | None = None,
+        time_limit: float | None = None,
+        seed: int = 0,
+        workers: int = 1,
+        compare: bool = True,
+    ) -> Plan:
+        """Make a feasible plan, from the history strictly before the problem's date.
+
+        Parameters
+        ----------
+        mode
+            "hybrid" searches on the policy's costs. "neural" takes the policy's best rollout.
+        search
+            "auto" shares the time between a compiled loop and OR-Tools; "ortools" is the latter.
+        beta
+            The weight of the preferences, from 0 (distance alone) to 1. The model's by default.
+        max_detour
+            The most that the plan may be longer than the shortest found: 0.05 for 5%.
+        time_limit
+            Seconds for the whole call. Without one, the effort follows from the problem's size,
+            and the same input, seed, workers and device give the same plan.
+        compare
+            With a history, also search for the shortest plan, to fill in `Plan.detour`.
+        """
+        _check_options(mode, search, max_detour, time_limit, seed, workers)
+        clock = Clock(time.perf_counter() + (time_limit or math.inf))
+        settings = self._settings(beta)
+        order, day, known = self._prepare(problem)
+        if not day.num_stops:
+            return Plan(problem, ())
+        if not settings.beta:
+            known = None
+        run = partial(improve, day, search=search, seed=seed, workers=workers)
+
+        if mode == "neural":
+            routes = self._best_rollout(day, known, settings, seed)
+            shortest = routes
+            if known and compare:
+                shortest = run(distance_costs(day), [routes], budget=clock.budget(effort=0.5))
+        elif not known:
+            starts = self._propose(day, None, seed, clock.after(POLICY_SHARE)).plans
+            costs = distance_costs(day)
+            routes = shortest = run(costs, _best(day, costs, starts), budget=clock.budget())
+        else:
+            proposal = self._propose(day, known, seed, clock.after(POLICY_SHARE))
+            chances = proposal.probabilities(settings.rollout_weight)
+            costs = preference_costs(day, chances, settings)
+            starts = _best(day, costs, proposal.plans)
+            if max_detour is not None:
+                budget = clock.budget(SHORTEST_SHARE)
+                shortest = run(distance_costs(day), starts, budget=budget)
+                limit = (1 + max_detour) * total_distance(day, shortest)
+                routes = within_detour(day, chances, settings, starts, shortest, limit, run, clock)
+            elif compare:
+                routes = run(costs, starts, budget=clock.budget(1 - SHORTEST_SHARE))
+                shortest = run(distance_costs(day), [routes], budget=clock.budget(effort=0.5))
+            else:
+                routes = shortest = run(costs, starts, budget=clock.budget())
+
+        plan = Plan.from_nodes(problem, [order[list(route)] for route in sorted(routes)])
+        if self._archive and (known := self._archive.known_on(problem)):
+            least = min(total_distance(day, shortest), plan.distance)
+            plan = replace(
+                plan,
+                shortest_distance=least if compare or max_detour is not None else None,
+                familiar_share=known.familiar_share(day, giant_tour(routes)),
+            )
+        return plan
+
+    def arc_log_probabilities(self, problem: Problem, *, seed: int = 0) -> Floats:
+        """The log of each arc's probability of being driven, in the order of `problem.ids`."""
+        order, day, known = self._prepare(problem)
+        proposal = self._propose(day, known, seed)
+        chances = proposal.probabilities(self.model.settings.rollout_weight).toarray()
+        return _in_own_order(np.log(chances.astype(float).clip(LEAST_PROBABILITY, 1)), order)
+
+    def arc_costs(
+        self, problem: Problem, *, beta: float | None = None, seed: int = 0
+    ) -> NDArray[np.int32]:
+        """The costs that hybrid mode minimises, ready for OR-Tools' `RegisterTransitMatrix`."""
+        settings = self._settings(beta)
+        order, day, known = self._prepare(problem)
+        if not known:
+            return distance_costs(problem)
+        chances = self._propose(day, known, seed).probabilities(settings.rollout_weight)
+        return _in_own_order(preference_costs(day, chances, settings), order)
+
+    def _settings(self, beta: float | None) -> CostSettings:
+        return self.model.settings if beta is None else replace(self.model.settings, beta=beta)
+
+    def _prepare(self, problem: Problem) -> tuple[Ints, Problem, Archive | None]:
+        """The problem in an order of its own, that order, and the days before it."""
+        if problem.num_stops > MAX_STOPS:
+            raise InputError(
+                f"{problem.name or 'the problem'} has {problem.num_stops:,} stops, "
+                f"but the limit is {MAX_STOPS:,}."
+            )
+        problem.check_solvable()
+        known = (self._archive and self._archive.known_on(problem)) or None
+        order = canonical_order(problem, known.last_visits(problem) if known else None)
+        return order, problem.select(order), known
+
+    def _propose(
+        self, day: Problem, known: Archive | None, seed: int, deadline: float = math.inf
+    ) -> Proposal:
+        greedy, sampled = (None, SAMPLES) if known else (STARTS, None)
+        return propose(
+            self._policy, day, known, greedy=greedy, sampled=sampled, seed=seed, deadline=deadline
+        )
+
+    def _best_rollout(
+        self, day: Problem, known: Archive | None, settings: CostSettings, seed: int
+    ) -> NodeRoutes:
+        """The feasible rollout of least cost, as the policy made it."""
+        roll = partial(propose, self._policy, day, known)
+        proposal = roll(greedy=MULTI_START, sampled=SAMPLES if known else None, seed=seed)
+        if known:
+            costs = preference_costs(day, proposal.probabilities(settings.rollout_weight), settings)
+        else:
+            costs = distance_costs(day)
+        for retry, heat in enumerate((None, *RETRY_TEMPERATURES)):
+            if heat:
+                proposal = roll(greedy=None, sampled=RETRIES, temperature=heat, seed=seed + retry)
+            for routes in sorted(proposal.plans, key=partial(plan_cost, costs)):
+                if violation(day, routes) is None:
+                    return routes
+        raise InfeasibleError(
+            "no rollout of the policy keeps the fleet's limits; hybrid mode can repair them."
+        )
+
+
+def _check_options(
+    mode: str,
+    search: str,
+    max_detour: float | None,
+    time_limit: float | None,
+    seed: int,
+    workers: int,
+) -> None:
+    if mode not in get_args(Mode):
+        raise InputError(f'mode must be hybrid or neural, not "{mode}".')
+    if search not in get_args(Search):
+        raise InputError(f'search must be auto or ortools, not "{search}".')
+    if max_detour is not None and mode == "neural":
+        raise InputError("a maximum detour needs hybrid mode, since neural mode does no search.")
+    if max_detour is not None and not 0 <= max_detour < math.inf:
+        raise InputError(f"the maximum detour must be 0 or more, not {max_detour}.")
+    if time_limit is not None and not 0 < time_limit < math.inf:
+        raise InputError(f"the time limit must be above 0 seconds, not {time_limit}.")
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**62):
+        raise InputError(f"seed must be a whole number from 0 to 2^62, not {seed}.")
+    if not (isinstance(workers, Integral) and workers >= 1):
+        raise InputError(f"workers must be a whole number of 1 or more, not {workers}.")
+
+
+def _best(day: Problem, costs: np.ndarray, plans: list[list[list[int]]]) -> list[NodeRoutes]:
+    """The cheapest few of the policy's plans, feasible ones first."""
+    ranked = sorted(plans, key=partial(plan_cost, costs))[: 4 * STARTS_KEPT]
+    return [*sorted(ranked, key=lambda routes: violation(day, routes) is not None)[:STARTS_KEPT]]
+
+
+def _in_own_order(matrix: np.ndarray, order: Ints) -> np.ndarray:
+    place = np.argsort(order)
+    return matrix[np.ix_(place, place)]
