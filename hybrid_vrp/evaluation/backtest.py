@@ -169,7 +169,7 @@ def _by_name(
 
 
 def _unseen_model(model: Model | StrPath | None, first: datetime.date) -> Model | None:
-    loaded = model if model is None or isinstance(model, Model) else Model.load(model)
+    loaded = None if model is None else Model.of(model)
     if loaded is not None and loaded.trained_until and loaded.trained_until >= first:
         raise InputError(
             f"the model was trained up to {loaded.trained_until}, so it has seen the answers "

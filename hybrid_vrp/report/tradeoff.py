@@ -36,7 +36,7 @@ def draw_tradeoff(
     width = axes.get_xlim()[1] - axes.get_xlim()[0]
     labels: dict[Point, list[str]] = {}
     for beta, (x, y) in sorted(curve.items()):
-        near = (p for p in labels if abs(p[0] - x) < width / 12 and abs(p[1] - y) < 0.04)
+        near = (p for p in labels if abs(p[0] - x) < width / 8 and abs(p[1] - y) < 0.04)
         labels.setdefault(next(near, (x, y)), []).append(f"{beta:g}")
     for point, betas in labels.items():
         text = betas[0] if len(betas) == 1 else f"{betas[0]} to {betas[-1]}"

@@ -1,15 +1,14 @@
 import datetime
-from types import SimpleNamespace
+from dataclasses import replace
 
 import pytest
-from hybrid_vrp.policy.model import Model
-from hybrid_vrp.solver import Solver
 
 from hybrid_vrp.errors import InfeasibleError, InputError
 from hybrid_vrp.evaluation import backtest as module
 from hybrid_vrp.evaluation.backtest import backtest, read_days
 from hybrid_vrp.evaluation.methods import Method
 from hybrid_vrp.history import History
+from hybrid_vrp.policy.model import Model
 
 
 def test_a_weekly_habit_is_found_by_the_methods_that_know_weekdays(weekly):
@@ -94,16 +93,16 @@ def test_training_sees_only_the_days_before_the_first_replayed(weekly, monkeypat
     monkeypatch.setattr(module, "train", lambda history, **_: seen.append(history.days))
     backtest(weekly, days=[weekly.days[5].date, weekly.days[3].date], methods=["neural"])
     backtest(weekly, methods=["neural"], fine_tune=False)
-    backtest(weekly, methods=["neural"], model=Solver().model)
+    backtest(weekly, methods=["neural"], model=Model.of(None))
     backtest(weekly, methods=["shortest"])
     assert seen == [weekly.days[:3]]
 
 
-def test_a_model_that_saw_a_replayed_day_is_refused(weekly, monkeypatch):
-    seen = SimpleNamespace(trained_until=weekly.days[-2].date)
-    monkeypatch.setattr(Model, "load", lambda path: seen)
+def test_a_model_that_saw_a_replayed_day_is_refused(weekly):
+    model = replace(Model.of(None), trained_until=weekly.days[-2].date)
+    assert backtest(weekly, last=1, model=model, methods=["neural"]).outcomes
     with pytest.raises(InputError, match="trained up to 2026-03-23, so it has seen the answers"):
-        backtest(weekly, last=2, model="site.safetensors")
+        backtest(weekly, last=2, model=model)
 
 
 @pytest.mark.parametrize(
