@@ -50,6 +50,8 @@ def search(
 def cool(chains: Sequence[Chain], iterations: int, deadline: float | None = None) -> None:
     """Anneal each chain from hot to cold, by the deadline if there is one."""
     slices = _counted_slices(iterations) if deadline is None else _timed_slices(deadline)
+    for chain in chains:
+        chain.relax()
     with ThreadPoolExecutor(len(chains)) as pool:
         for count, *progress in slices:
             hot, cold = (HOT * (COLD / HOT) ** share for share in progress)

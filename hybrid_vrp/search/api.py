@@ -1,6 +1,6 @@
 """The search's public functions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
 import numpy as np
@@ -8,14 +8,19 @@ import numpy as np
 from hybrid_vrp.errors import InfeasibleError, InputError
 from hybrid_vrp.plan import NodeRoutes
 from hybrid_vrp.problem import Problem
-from hybrid_vrp.search import annealing
+from hybrid_vrp.search import annealing, sweep
 from hybrid_vrp.search.budget import Budget
-from hybrid_vrp.search.chain import Chain, tidy
+from hybrid_vrp.search.chain import Chain
 from hybrid_vrp.search.feasible import change_costs, first_feasible
-from hybrid_vrp.search.instance import Costs, prepare, total_cost
+from hybrid_vrp.search.instance import Costs, Instance, prepare, total_cost
 
 Search = Literal["auto", "ortools"]
+
 DEFAULT_BUDGET = Budget()
+NUM_REPAIRED = 3  # of the starts that break a limit, only the cheapest are worth their repair
+PREPARING_SHARE = 0.2  # of the time, after which further starts are only checked, not repaired
+DESCENT_SHARE = 0.1  # the most of the time that is held back for the last descent
+REPAIR_ITERATIONS_PER_NODE = 200
 
 
 def improve(
@@ -29,42 +34,69 @@ def improve(
     workers: int = 1,
     max_distance: float | None = None,
 ) -> list[list[int]]:
-    """Find feasible routes of low total cost, never worse than a feasible start."""
+    """Find feasible routes of low total cost, never dearer than a feasible start.
+
+    Parameters
+    ----------
+    costs
+        The cost from each node (row) to each node (column): 0 or more, and 0 on the diagonal.
+    starts
+        Routes to search from. They may break any limit and lack stops, and there may be none.
+    search
+        "auto" is the compiled loop and then one OR-Tools descent; "ortools" is OR-Tools alone.
+    workers
+        Threads for the compiled loop. OR-Tools uses one.
+    max_distance
+        A cap on the plan's true distance, with the tolerance of a route's length.
+
+    Raises
+    ------
+    InfeasibleError
+        If a simple count rules out every plan, or if none was found.
+    """
     if search not in get_args(Search):
         raise InputError(f'search must be auto or ortools, not "{search}".')
+    if workers < 1:
+        raise InputError(f"workers must be 1 or more, not {workers}.")
     problem.check_solvable()
     if not problem.num_stops:
         return []
     instance, rng = prepare(problem, costs, max_distance), np.random.default_rng(seed)
-    ranked = sorted((tidy(instance, s) for s in starts), key=lambda s: total_cost(costs, s)) or [[]]
-    found = [Chain(instance, start, rng).best_routes() for start in ranked]
-    found.append(annealing.search(instance, ranked, budget, rng, workers))
-    feasible = [r for r in found if r] or [first_feasible(instance, ranked[0], budget, rng) or []]
-    if not feasible[0]:
-        raise InfeasibleError("no feasible plan was found, though one may exist.")
-    return min(feasible, key=lambda routes: total_cost(costs, routes))
+    feasible = _feasible_starts(instance, starts, budget, rng)
+    if search == "ortools":
+        return sweep.search(instance, _cheapest(costs, feasible), budget, rng)
+
+    seconds = budget.seconds_left()
+    share = 1 - min(sweep.DESCENT_SECONDS / seconds, DESCENT_SHARE) if seconds else 1
+    annealed = annealing.search(instance, feasible or [[]], budget.share(share), rng, workers)
+    return sweep.descend(instance, _cheapest(costs, [annealed, *feasible[:1]]), budget, rng)
 
 
 def ruin_and_recreate(
     problem: Problem, costs: Costs, start: NodeRoutes, *, iterations: int, seed: int
 ) -> list[list[int]]:
-    """One run of the compiled loop from `start`, which may be empty or break limits."""
+    """One run of the compiled loop from `start`, which may be empty or break limits.
+
+    If the run meets no feasible routes it goes on to look for some, or raises `InfeasibleError`.
+    """
+    problem.check_solvable()
     if not problem.num_stops:
         return []
     instance, rng = prepare(problem, costs), np.random.default_rng(seed)
     chain = Chain(instance, start, rng)
     annealing.cool([chain], iterations)
-    routes = chain.best_routes() or first_feasible(instance, start, Budget(), rng)
-    if routes is None:
-        raise InfeasibleError("no feasible plan was found, though one may exist.")
-    return routes
+    return _cheapest(costs, [chain.best_routes() or first_feasible(instance, start, Budget(), rng)])
 
 
 def repair(problem: Problem, costs: Costs, start: NodeRoutes) -> list[list[int]] | None:
-    """Feasible routes that keep as many arcs of `start` as the search can, or None."""
+    """Feasible routes with as few arcs beyond those of `start` as found, or None if none is found.
+
+    Among such routes it prefers those of low `costs`. A feasible start keeps all its arcs.
+    """
+    iterations = REPAIR_ITERATIONS_PER_NODE * problem.num_nodes
+    changes = change_costs(costs, start)
     try:
-        changes = change_costs(costs, start)
-        return ruin_and_recreate(problem, changes, start, iterations=50 * len(costs), seed=0)
+        return ruin_and_recreate(problem, changes, start, iterations=iterations, seed=0)
     except InfeasibleError:
         return None
 
@@ -72,3 +104,33 @@ def repair(problem: Problem, costs: Costs, start: NodeRoutes) -> list[list[int]]
 def warm_up() -> None:
     """Compile the search, or load it from the cache, so that the next call starts at once."""
     improve(Problem([[0, 0], [1, 0]]), 1 - np.eye(2, dtype=np.int32), [])
+
+
+def _feasible_starts(
+    instance: Instance, starts: Sequence[NodeRoutes], budget: Budget, rng: np.random.Generator
+) -> list[list[list[int]]]:
+    """The feasible starts and the repairs of a few others, cheapest first."""
+    feasible, broken = [], []
+    for start in starts if len(starts) else [[]]:
+        chain = Chain(instance, start, rng)
+        if routes := chain.best_routes():
+            feasible.append(routes)
+        else:
+            broken.append((chain.cost, start))
+    broken.sort(key=lambda pair: pair[0])
+    spare = budget.share(PREPARING_SHARE)
+    for _, start in broken[:NUM_REPAIRED]:
+        if feasible and not spare.seconds_left():
+            break
+        routes = first_feasible(instance, start, spare if feasible else budget, rng)
+        if routes is None:
+            break
+        feasible.append(routes)
+    return sorted(feasible, key=lambda routes: total_cost(instance.costs, routes))
+
+
+def _cheapest(costs: Costs, candidates: Iterable[list[list[int]] | None]) -> list[list[int]]:
+    found = [routes for routes in candidates if routes]
+    if not found:
+        raise InfeasibleError("no feasible plan was found, though one may exist.")
+    return min(found, key=lambda routes: total_cost(costs, routes))

@@ -9,9 +9,10 @@ from hybrid_vrp.search.instance import Instance
 from hybrid_vrp.search.state import NO_COST, NODE, NOWHERE, ROUTE, TOTALS, State
 
 BASE_PRICE = 10.0  # in `Instance.scale`, for an excess of one typical stop
+STRICT_PRICE = 1e3  # times the base price: a limit is then broken only where it must be
 
 
-def tidy(instance: Instance, start: NodeRoutes) -> list[list[int]]:
+def _tidy(instance: Instance, start: NodeRoutes) -> list[list[int]]:
     """`start` with each stop at most once, no other nodes and no more routes than vehicles."""
     unseen = set(range(1, len(instance.loads)))
     routes = []
@@ -26,12 +27,15 @@ def tidy(instance: Instance, start: NodeRoutes) -> list[list[int]]:
 
 
 class Chain:
-    """An annealing chain from `start`, which may break any limit and may lack stops."""
+    """An annealing chain from `start`, which may break any limit and may lack stops.
+
+    Until `relax`, the limits are priced so high that the chain first of all tries to keep them.
+    """
 
     def __init__(self, instance: Instance, start: NodeRoutes, rng: np.random.Generator) -> None:
         self.instance = instance
         self.state = _empty_state(instance, rng)
-        tour = giant_tour(tidy(instance, start))
+        tour = giant_tour(_tidy(instance, start))
         absent = np.ones(len(instance.loads), dtype=bool)
         absent[tour] = False
         missing = np.flatnonzero(absent)
@@ -40,10 +44,19 @@ class Chain:
         self.state.totals["num_pending"] = len(missing)
         loop.build(instance, self.state, tour)
 
+    def relax(self) -> None:
+        """Lower the prices to where breaking a limit can be a step to cheaper routes."""
+        self.state.prices[:] = self.state.base_prices
+
     def anneal(self, iterations: int, hot: float, cold: float) -> None:
         """Search on, at temperatures that are given in `Instance.scale`."""
         scale = self.instance.scale
         loop.anneal(self.instance, self.state, int(iterations), hot * scale, cold * scale)
+
+    @property
+    def cost(self) -> int:
+        """The cost of the present routes, whatever limits they break."""
+        return int(self.state.totals["cost"])
 
     @property
     def best_cost(self) -> int:
@@ -79,7 +92,7 @@ def _empty_state(instance: Instance, rng: np.random.Generator) -> State:
         nodes=nodes,
         routes=np.zeros(instance.max_routes, dtype=ROUTE),
         totals=totals,
-        prices=base_prices.copy(),
+        prices=STRICT_PRICE * base_prices,
         base_prices=base_prices,
         pending=np.zeros(size, dtype=np.int64),
         sort_keys=np.zeros(size),

@@ -10,7 +10,10 @@ from hybrid_vrp.search.instance import Costs, Instance
 # Temperatures of the attempts, in `Instance.scale`. The cold one stays near the start; the hottest
 # ignore costs and only pack.
 TEMPERATURES = (0.05, 1.0, 1e2, 1e4, 1.0, 1e2, 1e4, 1e5)
-SLICES_PER_ATTEMPT = 300
+ITERATIONS_PER_NODE = 300  # in each attempt
+SLICE_ITERATIONS = 20
+GRACE_ITERATIONS = 20_000  # spent even after the deadline: a plan a little late beats none
+
 NEW_ARC_COST = 2**24
 TIE_BREAK = 2**16  # a few hundred of the dearest arcs weigh less than one arc that is not kept
 
@@ -18,15 +21,17 @@ TIE_BREAK = 2**16  # a few hundred of the dearest arcs weigh less than one arc t
 def first_feasible(
     instance: Instance, start: NodeRoutes, budget: Budget, rng: np.random.Generator
 ) -> list[list[int]] | None:
-    """The first feasible routes met from `start`. One attempt is made even after the deadline."""
-    for attempt, temperature in enumerate(TEMPERATURES):
+    """The first feasible routes met from `start`. None if the search gives up."""
+    spent = 0
+    for temperature in TEMPERATURES:
         chain = Chain(instance, start, rng)
-        for _ in range(SLICES_PER_ATTEMPT):
+        for _ in range(0, ITERATIONS_PER_NODE * len(instance.loads), SLICE_ITERATIONS):
             if routes := chain.best_routes():
                 return routes
-            if attempt and not budget.seconds_left():
+            if spent >= GRACE_ITERATIONS and not budget.seconds_left():
                 return None
-            chain.anneal(len(instance.loads), temperature, temperature)
+            chain.anneal(SLICE_ITERATIONS, temperature, temperature)
+            spent += SLICE_ITERATIONS
     return None
 
 

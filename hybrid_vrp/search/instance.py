@@ -45,6 +45,9 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
     size, fleet = problem.num_nodes, problem.fleet
     if costs.shape != (size, size):
         raise InputError(f"costs must have shape {(size, size)}, not {costs.shape}.")
+    least, most, ceiling = costs.min(), costs.max(), np.iinfo(np.int32).max
+    if not 0 <= least <= most <= ceiling:
+        raise InputError(f"costs must be from 0 to {ceiling}, not from {least} to {most}.")
     costs = np.require(costs, np.int32, ["C", "W"])  # another layout would compile the loop anew
     if costs.diagonal().any():
         raise InputError("the cost from a node to itself must be 0.")
@@ -63,7 +66,7 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
     )
 
 
-def total_cost(costs: Costs, routes: NodeRoutes) -> int:
+def total_cost(costs: Costs | Ints, routes: NodeRoutes) -> int:
     tour = giant_tour(routes)
     return int(costs[tour[:-1], tour[1:]].sum(dtype=np.int64))
 

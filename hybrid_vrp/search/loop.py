@@ -25,7 +25,6 @@ from hybrid_vrp.search.state import (
 # border and can cross it. These are the changes over as many iterations as there are stops.
 PRICE_RISE, PRICE_FALL = 0.2, 0.1
 MIN_PRICE, MAX_PRICE = 0.01, 1e6  # times the base price
-BUILDING_PRICE = 1e3  # times the base price: a first plan breaks a limit only where it must
 
 
 @entry
@@ -39,11 +38,7 @@ def build(instance: Instance, state: State, tour: Ints) -> None:
         else:
             route += 1
             left = depot_of(instance, route)
-    for limit in range(NUM_LIMITS):
-        state.prices[limit] = BUILDING_PRICE * state.base_prices[limit]
     recreate(instance, state, math.inf)
-    for limit in range(NUM_LIMITS):
-        state.prices[limit] = state.base_prices[limit]
     _settle(instance, state, math.inf)
 
 

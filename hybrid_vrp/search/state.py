@@ -60,7 +60,7 @@ def uniform(state: State) -> float:
     """A random number in [0, 1), from the high bits of Knuth's 64-bit congruential generator."""
     totals = state.totals
     totals.random = totals.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(totals.random >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(totals.random >> np.uint64(11)) * 2.0**-53
 
 
 @inlined
