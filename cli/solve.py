@@ -36,7 +36,7 @@ def solve(
     capacity: Annotated[
         float | None,
         typer.Option(
-            metavar="Q", help="What a vehicle holds. Default: the file's, or the history's latest."
+            metavar="Q", help="What a vehicle holds. Default: the file's, or the history's."
         ),
     ] = None,
     vehicles: Annotated[int | None, typer.Option(metavar="K", help="The most routes.")] = None,
@@ -91,12 +91,13 @@ def solve(
     past = None if history is None else read_history(history)
     solver = hybrid_vrp.Solver(model, history=past, device=device.value)
     if orders.fleet.capacity is None:
-        latest = solver.history.before(orders.date).days[-1:]
-        if latest and (usual := latest[0].problem.fleet.capacity):
+        if orders.demands.any() and (usual := solver.history.usual_capacity(orders.date)):
             orders = read(default_capacity=usual)
-            note(f"Using capacity {usual:.12g}, as on {latest[0].date}; --capacity sets another.")
+            note(f"Using capacity {usual:.12g}, as in the history; --capacity sets another.")
         elif orders.demands.any():
             note("No capacity is given, so load does not limit the routes; --capacity sets one.")
+    if solver.history and not solver.history.count_before(orders.date):
+        note(f"The history has no day before {orders.date}, so this plan is for distance alone.")
     if time_limit is not None:
         solver.warm_up()  # a first run compiles, which would use up the limit
     plan = solver.solve(

@@ -10,6 +10,8 @@ from hybrid_vrp.errors import InputError
 from hybrid_vrp.plan import NodeRoutes, total_distance
 from hybrid_vrp.problem import Problem
 
+RECENT_DAYS = 28
+
 
 @dataclass(frozen=True, eq=False)
 class Day:
@@ -83,3 +85,18 @@ class History:
 
     def before(self, date: datetime.date | None) -> "History":
         return History(self.days[: self.count_before(date)])
+
+    def usual_capacity(self, date: datetime.date | None) -> float | None:
+        """What a vehicle held on the recent days before `date`, on its weekday if there are any.
+
+        A guess could overload a vehicle, so days that disagree raise `InputError`.
+        """
+        recent = self.before(date).days[-RECENT_DAYS:]
+        alike = [day for day in recent if date and day.date.weekday() == date.weekday()] or recent
+        capacities = sorted({held for day in alike if (held := day.problem.fleet.capacity)})
+        if len(capacities) > 1:
+            raise InputError(
+                f"recent vehicles held from {capacities[0]:.12g} to {capacities[-1]:.12g}, "
+                "so the capacity must be given."
+            )
+        return capacities[0] if capacities else None

@@ -43,3 +43,15 @@ def test_days_must_fit_together():
         History([day(2), day(2)])
     with pytest.raises(InputError, match="mixes lat, lon with x, y"):
         History([day(2), day(3, geographic=True)])
+
+
+def test_the_usual_capacity_is_that_of_the_weekday_and_never_a_guess():
+    past = [day(number) for number in range(2, 15)]
+    history = History(
+        Day(d.problem.with_fleet(Fleet(25 if d.date.weekday() == 5 else 13)), d.routes)
+        for d in past
+    )
+    assert history.usual_capacity(date(2026, 3, 16)) == 13
+    assert history.usual_capacity(date(2026, 3, 21)) == 25
+    with pytest.raises(InputError, match="held from 13 to 25"):
+        history.usual_capacity(None)

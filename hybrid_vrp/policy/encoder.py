@@ -11,6 +11,7 @@ from hybrid_vrp.policy.features import FEATURES, Batch
 
 NEVER = -1e4  # a logit whose probability is 0, and which keeps gradients finite
 DAY_HEADS = 4
+ZONE_ROUNDS = 5
 _EXACT = slice(0, FEATURES["arc_day"].index("both_near"))
 _NEAR = slice(_EXACT.stop, None)
 
@@ -70,25 +71,47 @@ class DayAttention(nn.Module):
 
 
 class ZoneOrder(nn.Module):
-    """Predicts which zone follows which, so that a route can cross each zone the right way."""
+    """Predicts which zone follows which, so that a route can cross each zone the right way.
+
+    Each round carries what is known of one step, its direction above all, one zone further.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.embed = mlp(len(FEATURES["zone_pair"]), width, width)
-        self.scores = nn.ModuleList(nn.Linear(width, 1) for _ in range(3))
-        self.updates = nn.ModuleList(mlp(2 * width + 4, width, width) for _ in range(2))
+        self.score = nn.Linear(width, 1)
+        self.update = mlp(width + 13, width, width)
+        self.opposite = nn.Linear(width, width, bias=False)
 
     def forward(self, batch: Batch) -> Tensor:
-        other = ~torch.eye(batch.is_zone.shape[1], dtype=torch.bool, device=batch.zone.device)
+        num_zones = batch.is_zone.shape[1]
+        if num_zones == 2:
+            return torch.full_like(batch.zone_pairs[..., 0], NEVER)
+        other = ~torch.eye(num_zones, dtype=torch.bool, device=batch.zone.device)
         is_pair = batch.is_zone[:, :, None] & batch.is_zone[:, None] & other
         pairs = self.embed(2 * batch.zone_pairs)
-        for score, update in zip(self.scores, self.updates, strict=False):
-            logits = score(pairs).squeeze(-1).masked_fill(~is_pair, NEVER)
-            leave, enter = logits.softmax(2) * is_pair, logits.softmax(1) * is_pair
-            rivals = (leave.sum(1, keepdim=True) - leave, enter.sum(2, keepdim=True) - enter)
-            contest = torch.stack([leave, enter, *(rival.clamp(max=3) for rival in rivals)], -1)
-            pairs = pairs + update(torch.cat([pairs, pairs.transpose(1, 2), contest], dim=-1))
-        return (self.scores[-1](pairs).squeeze(-1) - 2).masked_fill(~is_pair, NEVER)
+        pairs = pairs + self.opposite(pairs.relu()).transpose(1, 2)
+        for _ in range(ZONE_ROUNDS):
+            logits = self._logits(pairs, is_pair)
+            chance = logits.sigmoid()
+            leaving, entering = chance.sum(2, keepdim=True), chance.sum(1, keepdim=True)
+            two_steps = chance @ chance
+            forward = (
+                chance,
+                logits.softmax(2) * is_pair,
+                logits.softmax(1) * is_pair,
+                leaving - chance,
+                entering - chance,
+                two_steps,
+            )
+            contest = torch.stack(forward, dim=-1)
+            three_back = (two_steps @ chance).transpose(1, 2)[..., None]
+            contest = torch.cat([contest, contest.transpose(1, 2), three_back], dim=-1)
+            pairs = pairs + self.update(torch.cat([pairs, 3 * contest.clamp(max=2)], dim=-1))
+        return self._logits(pairs, is_pair)
+
+    def _logits(self, pairs: Tensor, is_pair: Tensor) -> Tensor:
+        return (self.score(pairs).squeeze(-1) - 3).masked_fill(~is_pair, NEVER)
 
 
 class NodeLayer(nn.Module):

@@ -33,7 +33,17 @@ _ARC = (
     "joint_demand",
     "same_zone",
 )
-_ZONE_PAIR = ("gap", "gap_above_least", "from_depot", "to_depot", "num_zones", "zone_size")
+_ZONE_PAIR = (
+    "gap",
+    "gap_above_least",
+    "mean_gap",
+    "mean_gap_above_least",
+    "from_depot",
+    "to_depot",
+    "num_zones",
+    "size_from",
+    "size_to",
+)
 
 # Every input by name. A model file records them, so that weights never meet other inputs.
 FEATURES = {
@@ -200,13 +210,21 @@ def _zone_features(distances: Floats, zone: np.ndarray) -> tuple[Floats, Floats]
     mean_above = (np.add.reduceat(above[order], starts) / sizes[:, None])[zone] + 0.1
     sides = np.stack([np.tanh(above / mean_above - 1), np.exp(-3 * above / mean_above)], axis=-1)
     is_depot = np.arange(len(sizes)) == 0
-    log_gaps = np.log1p(gaps)
+    mean_gaps = np.add.reduceat(to_zone[order], starts) / sizes[:, None]
+
+    def above_least(logs: Floats) -> Floats:
+        others = np.where(np.eye(len(sizes), dtype=bool) | is_depot, np.inf, logs)
+        return (logs - others.min(axis=1, keepdims=True)).clip(-3, 3)
+
     columns = (
-        log_gaps / 2,
-        log_gaps - (log_gaps + 99 * np.eye(len(sizes))).min(axis=1, keepdims=True),
+        np.log1p(gaps) / 2,
+        above_least(np.log1p(gaps)),
+        np.log1p(mean_gaps) / 2,
+        above_least(np.log1p(mean_gaps)),
         is_depot[:, None],
         is_depot,
         np.log(len(sizes)) / 3,
+        np.log(sizes[:, None]) / 3,
         np.log(sizes) / 3,
     )
-    return np.stack(np.broadcast_arrays(*columns), axis=-1).clip(min=-3), sides
+    return np.stack(np.broadcast_arrays(*columns), axis=-1), sides

@@ -10,6 +10,7 @@ from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings
 
 TYPICAL_COST = 30_000
 MAX_COST = 2**28  # a few of these still add up within an int32
+HEADROOM = 16  # only a cost of this many times the farthest stop's is ever cut
 # Beside penalties, which are at most 1, a distance counts in this many typical arcs. At beta 0.5
 # an arc that is surely familiar is then worth a detour of that many.
 ARCS_PER_PENALTY = 2.0
@@ -23,12 +24,14 @@ def typical_arc(costs: Floats) -> float:
 
 
 def integer_costs(costs: Floats) -> NDArray[np.int32]:
-    """Scale non-negative costs to integers, as finely as their range allows."""
-    largest = costs.max() or 1.0
-    scale = min(
-        TYPICAL_COST / max(typical_arc(costs), 1e-3 * costs.mean(), 1e-300), MAX_COST / largest
-    )
-    scaled = np.rint(costs * scale).astype(np.int32, order="C")
+    """Scale non-negative costs to integers, as finely as their range allows.
+
+    A few costs far beyond the rest, such as a matrix's mark for "no road", are cut to the most.
+    """
+    depot_arcs = np.minimum(costs[0], costs[:, 0])
+    usual_most = max(np.quantile(costs[:: len(costs) // 200 + 1], 0.5), depot_arcs.max()) or 1.0
+    scale = min(TYPICAL_COST / typical_arc(costs), MAX_COST / (HEADROOM * usual_most))
+    scaled = np.rint(np.minimum(costs * scale, MAX_COST)).astype(np.int32, order="C")
     np.fill_diagonal(scaled, 0)
     return scaled
 
@@ -47,20 +50,18 @@ def preference_costs(
     if settings.beta == 0:
         return distance_costs(problem)
     listed = probabilities.tocoo()
-    chances = listed.data.clip(LEAST_PROBABILITY, 1).astype(np.float64)
     penalties = np.ones((problem.num_nodes, problem.num_nodes))
-    penalties[listed.row, listed.col] = (1 - chances**settings.shape) / (
-        1 - LEAST_PROBABILITY**settings.shape
-    )
+    penalties[listed.row, listed.col] = _penalty(listed.data, settings.shape)
     if not problem.fleet.use_all_vehicles:
-        # A plan has one arc more for each route, so a sum of penalties favours fewer routes. A
-        # route makes up for it by the one arc between stops that it saves.
-        penalties[1:, 1:] += _route_allowance(chances, penalties[listed.row, listed.col])
+        # Each route adds an arc, so a sum of penalties favours fewer routes. Charging the arcs
+        # between stops makes one more arc worth having just when it is more likely than not.
+        penalties[1:, 1:] += _penalty(np.array(0.5), settings.shape)
     distances = problem.distance_matrix()
     distances /= ARCS_PER_PENALTY * typical_arc(distances)
     return integer_costs((1 - settings.beta) * distances + settings.beta * penalties)
 
 
-def _route_allowance(chances: Floats, penalties: Floats) -> float:
-    """The penalty that the policy expects of an arc: what one more route would cost unfairly."""
-    return float(chances @ penalties / chances.sum()) if len(chances) else 1.0
+def _penalty(probabilities: np.ndarray, shape: float) -> Floats:
+    """`(1 - p**shape) / shape`, scaled so that the least likely arc has 1."""
+    chances = probabilities.astype(np.float64).clip(LEAST_PROBABILITY, 1)
+    return (1 - chances**shape) / (1 - LEAST_PROBABILITY**shape)

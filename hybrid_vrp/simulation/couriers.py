@@ -35,7 +35,7 @@ def _tour(rng: Generator, points: Floats, costs: Floats) -> Ints:
 
 def courier(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
     """One van a day drives a run of zones, finishing each before the next, on unseen streets."""
-    zones_per_day = max(3, stops_per_day // int(rng.integers(4, 11)))
+    zones_per_day = max(3, stops_per_day // int(rng.integers(3, 10)))
     num_zones = int(zones_per_day * log_uniform(rng, 1.5, 12))
     per_zone = int(stops_per_day / zones_per_day * log_uniform(rng, 3, 25))
     points, entrances = _streets(rng, num_zones, per_zone)
@@ -49,8 +49,8 @@ def courier(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
     rank = np.argsort(_tour(rng, centres, between))[zone]
     names = rank if rng.random() < 0.6 else rng.permutation(len(sizes))[rank]
     shows_zones, backwards = rng.random() < 0.85, rng.choice([0, 0.1, 0.3, 0.5])
-    shuffled, whim = rng.uniform(0, 0.2), rng.uniform(0.05, 0.5)
-    by_street, shift = rng.uniform(0, 0.6), rng.choice([0, 0.3, 3])
+    shuffled, whim = rng.uniform(0, 0.2), log_uniform(rng, 0.03, 0.35)
+    by_street, shift = log_uniform(rng, 0.05, 0.8), rng.choice([0, 0.3, 3])
     for date in calendar(rng, num_days):
         run = (rank - rng.integers(len(sizes))) % len(sizes) < zones_per_day * rng.uniform(0.8, 1.2)
         pool = np.flatnonzero(run)
@@ -66,7 +66,7 @@ def courier(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
         step = np.append(0, order)[None] - np.append(0, order)[:, None]
         step[1:, 0] = np.where(order == order.max(), 1, -1)
         start = [(1 + np.argsort(order, kind="stable")).tolist()]
-        penalty = np.where(step == 0, 0, np.where(step == 1, 6, 60 + costs[1:, 1:].max()))
+        penalty = np.where(step == 0, 0, np.where(step == 1, 6, 20 + costs[1:, 1:].max()))
         # Zones' names may wander over the map from day to day, while their order stays.
         labels = (names[stops] + int(rng.normal(0, shift))) % len(sizes)
         problem = Problem(
@@ -77,7 +77,9 @@ def courier(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
             else None,
             date=date,
         )
-        yield Day(problem, optimise(rng, problem.with_fleet(ONE_VAN), costs + penalty, 1.0, start))
+        yield Day(
+            problem, optimise(rng, problem.with_fleet(ONE_VAN), costs + penalty, 1.0, start, care=2)
+        )
 
 
 def _zone_order(rng: Generator, ranks: Ints, shuffled: float, backwards: float) -> Ints:

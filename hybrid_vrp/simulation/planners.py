@@ -24,13 +24,18 @@ def overload(rng: Generator) -> float:
 
 
 def optimise(
-    rng: Generator, problem: Problem, costs: Floats, load: float, start: NodeRoutes = ()
+    rng: Generator,
+    problem: Problem,
+    costs: Floats,
+    load: float,
+    start: NodeRoutes = (),
+    care: int = 1,
 ) -> list[list[int]]:
     capacity = problem.fleet.capacity
     roomy = problem
     if capacity and load != 1:
         roomy = problem.with_fleet(Fleet(max(capacity * load, problem.demands.max())))
-    iterations, seed = ITERATIONS * problem.num_stops, int(rng.integers(2**31))
+    iterations, seed = care * ITERATIONS * problem.num_stops, int(rng.integers(2**31))
     return ruin_and_recreate(roomy, integer_costs(costs), start, iterations=iterations, seed=seed)
 
 

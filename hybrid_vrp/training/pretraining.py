@@ -25,16 +25,16 @@ from hybrid_vrp.training.loop import Stage
 from hybrid_vrp.training.losses import along_tours, arcs_missing
 
 STAGES = [
-    Stage("imitation", preference=False, steps=200_000, time_share=0.65, rate=2e-3, validations=12),
-    Stage("preference", preference=True, steps=30_000, time_share=0.35, rate=3e-4, validations=6),
+    Stage("imitation", preference=False, steps=200_000, time_share=0.75, rate=2e-3, validations=12),
+    Stage("preference", preference=True, steps=30_000, time_share=0.25, rate=3e-4, validations=6),
 ]
-KINDS = {"templates": 0.55, "optimiser": 0.3, "courier": 0.15}
+KINDS = {"templates": 0.5, "optimiser": 0.25, "courier": 0.25}
 NODES_PER_BATCH = 500
 DAYS_PER_SITE = 20
 # Making examples costs as much as learning from them, so each is kept for a few rounds.
-SITES_PER_ROUND, PROBLEMS_PER_ROUND = 6, 20
+SITES_PER_ROUND, PROBLEMS_PER_ROUND = 6, 16
 ROUNDS_KEPT = 24
-LIKENESS_USES, DISTANCE_USES = 4, 10
+LIKENESS_USES, DISTANCE_USES = 4, 7
 TRAINING, VALIDATION = 0, 1  # streams of random numbers
 
 
@@ -97,7 +97,7 @@ def _size(rng: Generator, least: int, usual: int, largest: int) -> int:
 
 def _site_examples(rng: Generator, largest: int, days: int = DAYS_PER_SITE) -> list[Example]:
     kind = str(rng.choice(list(KINDS), p=list(KINDS.values())))
-    size = _size(rng, *((30, 120) if kind == "courier" else (10, 60)), largest)
+    size = _size(rng, *((30, 100) if kind == "courier" else (10, 60)), largest)
     longest = min(300, (12_000 if kind == "templates" else 5_000) // size + 20)
     num_days = int(log_uniform(rng, days + 1, longest))
     history = simulate(kind, size, num_days, int(rng.integers(2**62)))

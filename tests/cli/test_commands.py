@@ -73,7 +73,7 @@ def test_solve_passes_the_limits_on(run):
 
 def test_solve_with_history_borrows_its_capacity_and_prices_the_preference(run):
     out, err = run("solve orders.csv --history history.csv --max-detour 5% -o plan.json")
-    assert "Using capacity 3, as on 2026-03-21" in err
+    assert "Using capacity 3, as in the history" in err
     assert all(text in out for text in ("Cost of the preferences: +", "Familiar arcs:", "[b]B"))
     plan = json.loads(Path("plan.json").read_text())
     assert max(route["load"] for route in plan["routes"]) <= 3
