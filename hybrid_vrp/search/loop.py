@@ -23,7 +23,7 @@ from hybrid_vrp.search.state import (
 
 # A limit's price rises while it is broken and falls while it is kept, so the search stays near the
 # border and can cross it. These are the changes over as many iterations as there are stops.
-PRICE_RISE, PRICE_FALL = 0.2, 0.1
+PRICE_RISE, PRICE_FALL = 0.2, 0.03
 MIN_PRICE, MAX_PRICE = 0.01, 1e6  # times the base price
 
 

@@ -26,7 +26,7 @@ from hybrid_vrp.search.state import (
     uniform,
 )
 
-NUM_TRIED = 20  # a stop is tried beside this many of its neighbours
+NUM_TRIED = 14  # a stop is tried beside this many neighbours; more gains less than it slows
 BLINK_RATE = 0.01  # how often a better place is overlooked, so that rebuilds differ
 
 # Cumulative shares of the orders of insertion. The rest go nearest to the depot first.

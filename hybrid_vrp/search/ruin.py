@@ -17,7 +17,7 @@ from hybrid_vrp.search.state import (
     uniform,
 )
 
-MEAN_REMOVED = 10  # more finds larger changes, but each iteration takes longer and fails more often
+MEAN_REMOVED = 12  # more finds larger changes, but each iteration takes longer and fails more often
 MAX_STRING = 10
 SPLIT_RATE = 0.5  # how often a string leaves some stops in its middle in place
 KEEP_MORE_RATE = 0.9  # the chance that those are one more, again and again

@@ -13,8 +13,9 @@ from hybrid_vrp.search.pieces import Piece, cut
 
 DESCENT_STOPS = 150  # a descent on this many takes about DESCENT_SECONDS
 DESCENT_SECONDS = 0.04
-PIECE_STOPS = 50  # the iterated search slows with the square of this
-PIECE_ITERATIONS = 400
+PIECE_STOPS = 50
+PIECE_ITERATIONS = 400  # on a piece of up to SMALL_PIECE nodes: 0.1 to 0.2 s
+SMALL_PIECE = 40  # an iteration slows with the square of the nodes, so larger pieces get fewer
 STOPS_PER_PIECE = 15  # at the default effort: every stop is in about three pieces
 MIN_PIECES = 3
 
@@ -33,7 +34,8 @@ def search(
     """Feasible routes after OR-Tools' iterated local search on piece after piece."""
     num_stops = len(instance.loads) - 1
     work = budget.effort * max(num_stops / STOPS_PER_PIECE, MIN_PIECES)
-    iterations = max(int(PIECE_ITERATIONS * work / math.ceil(work or 1)), 1)
+    num_pieces = max(math.ceil(work), 1)
+    share = work / num_pieces if budget.deadline is None else 1
     visits = np.zeros(num_stops + 1)
     for done in itertools.count(1):
         # OR-Tools has no seed, but a new order of the routes changes its random choices.
@@ -41,9 +43,11 @@ def search(
         centre = 1 + int((visits[1:] + rng.random(num_stops)).argmin())
         piece = cut(instance, routes, centre, PIECE_STOPS)
         visits[[stops[0] for stops in piece.stretches if len(stops) == 1]] += 1
+        slowness = max(len(piece.stretches) / SMALL_PIECE, 1) ** 2
+        iterations = max(int(share * PIECE_ITERATIONS / slowness), 2)  # the start counts as one
         found = routing.iterate(piece, iterations, instance.scale, budget.seconds_left())
         routes = _better_plan(instance, piece, found, rng)
-        if done >= work if budget.deadline is None else not budget.seconds_left():
+        if done == num_pieces if budget.deadline is None else not budget.seconds_left():
             break
     return routes
 
