@@ -125,9 +125,9 @@ class Solver:
             if known and compare:
                 shortest = run(distance_costs(day), [routes], budget=clock.budget(effort=0.5))
         elif not known:
-            starts = self._propose(day, None, seed, clock.after(POLICY_SHARE)).plans
+            proposal = self._propose(day, None, seed, clock.after(POLICY_SHARE))
             costs = distance_costs(day)
-            routes = shortest = run(costs, _best(day, costs, starts), budget=clock.budget())
+            routes = shortest = run(costs, _best(day, costs, proposal.plans), budget=clock.budget())
         else:
             proposal = self._propose(day, known, seed, clock.after(POLICY_SHARE))
             chances = proposal.probabilities(settings.rollout_weight)
@@ -144,7 +144,7 @@ class Solver:
             else:
                 routes = shortest = run(costs, starts, budget=clock.budget())
 
-        plan = Plan.from_nodes(problem, [order[list(route)] for route in sorted(routes)])
+        plan = Plan.from_nodes(problem, [order[r].tolist() for r in sorted(map(list, routes))])
         if self._archive and (known := self._archive.known_on(problem)):
             least = min(total_distance(day, shortest), plan.distance)
             plan = replace(

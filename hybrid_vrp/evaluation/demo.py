@@ -9,7 +9,7 @@ from hybrid_vrp.files import StrPath, write_atomically
 from hybrid_vrp.history import History
 from hybrid_vrp.io import read_history, read_problem, write_history, write_orders
 from hybrid_vrp.metrics import arc_difference
-from hybrid_vrp.plan import total_distance
+from hybrid_vrp.plan import NodeRoutes, total_distance
 from hybrid_vrp.report.picture import draw_plans
 from hybrid_vrp.simulation import simulate
 from hybrid_vrp.solver import Solver
@@ -45,7 +45,7 @@ def run_demo(folder: StrPath, progress: Callable[[str], None]) -> Demo:
     learned.write(plan_file)
     node_of = {stop: node for node, stop in enumerate(problem.ids)}
     driven = [[node_of[tomorrow.problem.ids[k]] for k in route] for route in tomorrow.routes]
-    plans = {
+    plans: dict[str, NodeRoutes] = {
         "Shortest plan": solver.solve(problem, beta=0).nodes,
         "Learned plan": learned.nodes,
         "Planner's plan": driven,

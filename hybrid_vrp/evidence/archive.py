@@ -57,7 +57,7 @@ class Archive:
             stops = _encode(problem.ids[1:], self.stop_codes)
             zones = _encode((problem.zones or ("",) * problem.num_nodes)[1:], self.zone_codes)
             columns = (stops, zones, problem.demands, problem.coordinates, problem.points)
-            parts.append(tuple(column[tour] for column in columns))  # type: ignore[arg-type]
+            parts.append(tuple(column[tour] for column in columns))
         stop, zone, demand, coordinates, points = map(np.concatenate, zip(*parts, strict=True))
         day_start = np.cumsum([len(part[0]) for part in parts])
         index = np.arange(len(stop))
@@ -80,7 +80,8 @@ class Archive:
         for name in ("dates", "num_stops", "num_routes", "capacities", "habits"):
             setattr(known, name, getattr(self, name)[:count])
         day_start = self.visits.day_start[: count + 1]
-        known.visits = Visits(day_start, *(column[: day_start[-1]] for column in self.visits[1:]))
+        columns: list[np.ndarray] = [column[: day_start[-1]] for column in self.visits[1:]]
+        known.visits = Visits(day_start, *columns)
         return known
 
     def nodes_visited(self, problem: Problem) -> Ints:

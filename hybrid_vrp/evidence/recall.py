@@ -98,9 +98,8 @@ def recall_days(
     _find_stand_ins(archive.visits, today, past)
 
     served = trace.visit >= 0
-    since = np.cumsum(served[::-1], axis=0)[::-1] - served
-    on_weekday = served & (days.features[:, SAME_WEEKDAY, None] > 0)
-    weekday_since = np.cumsum(on_weekday[::-1], axis=0)[::-1] - on_weekday
+    since = _count_later(served)
+    weekday_since = _count_later(served & (days.features[:, SAME_WEEKDAY, None] > 0))
     score = days.relevance[:, None] + 3 * past.trust + 4 * (served & (since < ALWAYS_RECALLED))
     score[past.stand_in == UNKNOWN] = -np.inf
     chosen = np.ascontiguousarray(np.argsort(-score.T, kind="stable")[:, :RECALLED_DAYS])
@@ -110,6 +109,11 @@ def recall_days(
     recall.days[:, : chosen.shape[1], _OWN_FEATURES:] = days.features[chosen]
     _describe_arcs(archive.visits, trace, today, past, chosen, recall.arcs)
     return recall
+
+
+def _count_later(visited: np.ndarray) -> Ints:
+    """For each day and node, its visits on the days after."""
+    return np.cumsum(visited[::-1], axis=0)[::-1] - visited
 
 
 @njit(cache=True, nogil=True)

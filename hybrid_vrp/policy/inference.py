@@ -73,7 +73,8 @@ def propose(
         evidence = gather_evidence(part, archive)
         batch = collate([describe(part, evidence, symmetry) for symmetry in range(num_views)])
         memory = policy.encode(batch.to(policy.device))[1]
-        plans, from_rollouts = [], None
+        plans: list[Routes] = []
+        from_rollouts = None
         for effort, heat in ((sampled, temperature), (greedy, 0.0)):
             if effort:
                 num = max(effort.rollouts(part) // num_views, 1)

@@ -19,7 +19,7 @@ ONE_VAN = Fleet(vehicles=1)
 def _streets(rng: Generator, num_zones: int, per_zone: int) -> tuple[Floats, Floats]:
     """Addresses along short streets, and where each street starts."""
     num_streets = 3 * num_zones
-    estates = rng.random((max(1, num_zones // rng.integers(1, 12)), 2)) * np.sqrt(num_zones)
+    estates = rng.random((max(1, num_zones // int(rng.integers(1, 12))), 2)) * np.sqrt(num_zones)
     spread = rng.uniform(0.5, 1) * np.sqrt(num_zones / len(estates)) / 3
     starts = rng.choice(estates, num_streets) + rng.normal(0, spread, (num_streets, 2))
     street = rng.integers(num_streets, size=num_zones * per_zone)

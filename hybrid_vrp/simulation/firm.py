@@ -84,7 +84,7 @@ def draw_firm(rng: Generator, stops_per_day: int, steady: bool) -> Firm:
         points,
         demands,
         capacity if steady or rng.random() < 0.93 else None,
-        cluster(rng, points, max(2, size // rng.integers(3, 12))),
+        cluster(rng, points, max(2, size // int(rng.integers(3, 12)))),
         shows_zones=rng.random() < 0.15,
         attendance=attendance,
         demand_noise=float(rng.choice([0, 0, 0.1, 0.3])),

@@ -29,7 +29,7 @@ def scatter(rng: Generator, num_stops: int) -> Floats:
         angles = rng.uniform(0, 2 * np.pi, num_stops)
         near_town = rng.choice(towns, num_stops) + spread * np.c_[np.cos(angles), np.sin(angles)]
         points = np.where(rng.random((num_stops, 1)) < 1 / form, near_town, points)
-    depot = [(0.5, 0.5), rng.integers(2, size=2), rng.random(2)][rng.integers(3)]
+    depot = np.array([(0.5, 0.5), rng.integers(2, size=2), rng.random(2)])[rng.integers(3)]
     return np.vstack([depot, points])
 
 

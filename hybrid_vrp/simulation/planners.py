@@ -51,7 +51,8 @@ def optimiser(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day
     firm = draw_firm(rng, stops_per_day, steady=rng.random() < 0.4)
     costs, load = hidden_costs(rng, firm), overload(rng)
     whim, habit = log_uniform(rng, 0.01, 0.25), rng.choice([0, 0.2, 0.6])
-    familiar, routes = np.zeros_like(costs), []
+    familiar = np.zeros_like(costs)
+    routes: list[list[int]] = []
     for problem, customers in firm.orders(rng, num_days):
         if rng.random() < 0.004:
             costs = hidden_costs(rng, firm)

@@ -101,7 +101,8 @@ def _keeper(
     keeps_edits, unloads = rng.choice([0, 0.1, 0.4, 0.9]), rng.choice([0, 0.5, 1])
     copies_yesterday, upheavals = rng.choice([0, 0, 0.1, 0.4]), rng.choice([0, 0.01, 0.03])
     revisited = rng.choice(np.arange(1, len(firm.points)), rng.choice([0, 0, 0, 3]))
-    base, latest = desk.draw_up(0), []
+    base = desk.draw_up(0)
+    latest: Routes = []
     masters: dict[int, Routes] = {}
     for problem, customers in firm.orders(rng, num_days):
         assert problem.date is not None

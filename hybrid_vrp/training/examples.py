@@ -1,7 +1,6 @@
 """Days as training examples: what was known before each, and what was then driven."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +34,8 @@ class Example(NamedTuple):
         return self.frequencies.shape[1]
 
     def to(self, device: torch.device) -> "Example":
-        return Example(self.batch.to(device), *(t.to(device) for t in self[1:3]), self.beta)
+        batch, frequencies, tours, beta = self
+        return Example(batch.to(device), frequencies.to(device), tours.to(device), beta)
 
 
 def join(examples: Sequence[Example]) -> Example:
@@ -94,7 +94,7 @@ def posed(day: Day, form: int, rng: np.random.Generator) -> tuple[Problem, NodeR
             return problem, day.routes
         if routes := repair(problem, distance_costs(problem), day.routes):
             return problem, routes
-    problem = replace(day.problem, fleet=fleets[-1])
+    problem = day.problem.with_fleet(fleets[-1])
     return problem, [[stop] for stop in range(1, problem.num_nodes)]
 
 
