@@ -88,12 +88,14 @@ def ruin_and_recreate(
     return _cheapest(costs, [chain.best_routes() or first_feasible(instance, start, Budget(), rng)])
 
 
-def repair(problem: Problem, costs: Costs, start: NodeRoutes) -> list[list[int]] | None:
+def repair(
+    problem: Problem, costs: Costs, start: NodeRoutes, effort: float = 1.0
+) -> list[list[int]] | None:
     """Feasible routes with as few arcs beyond those of `start` as found, or None if none is found.
 
     Among such routes it prefers those of low `costs`. A feasible start keeps all its arcs.
     """
-    iterations = REPAIR_ITERATIONS_PER_NODE * problem.num_nodes
+    iterations = round(effort * REPAIR_ITERATIONS_PER_NODE * problem.num_nodes)
     changes = change_costs(costs, start)
     try:
         return ruin_and_recreate(problem, changes, start, iterations=iterations, seed=0)

@@ -6,7 +6,8 @@ import numpy as np
 
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.simulation.couriers import courier
-from hybrid_vrp.simulation.planners import nearest_first, optimiser, sweeper
+from hybrid_vrp.simulation.loaders import list_keeper, nearest_first, sweeper
+from hybrid_vrp.simulation.planners import optimiser
 from hybrid_vrp.simulation.templates import rota, weekly_templates
 
 Planner = Callable[[np.random.Generator, int, int], Iterator[Day]]
@@ -15,6 +16,7 @@ TRAINED_KINDS: dict[str, Planner] = {
     "templates": weekly_templates,
     "optimiser": optimiser,
     "courier": courier,
+    "list": list_keeper,
 }
 # Kept out of pretraining, as a test of transfer.
 UNSEEN_KINDS: dict[str, Planner] = {

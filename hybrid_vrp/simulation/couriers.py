@@ -7,13 +7,11 @@ from numpy.random import Generator
 
 from hybrid_vrp.geometry import Floats, Ints, euclidean
 from hybrid_vrp.history import Day
-from hybrid_vrp.problem import Fleet, Problem
+from hybrid_vrp.problem import Problem
 from hybrid_vrp.search.costs import typical_arc
 from hybrid_vrp.simulation.firm import calendar
 from hybrid_vrp.simulation.maps import cluster, log_uniform
-from hybrid_vrp.simulation.planners import optimise
-
-ONE_VAN = Fleet(vehicles=1)
+from hybrid_vrp.simulation.planners import ONE_VAN, one_tour, optimise
 
 
 def _streets(rng: Generator, num_zones: int, per_zone: int) -> tuple[Floats, Floats]:
@@ -25,12 +23,6 @@ def _streets(rng: Generator, num_zones: int, per_zone: int) -> tuple[Floats, Flo
     street = rng.integers(num_streets, size=num_zones * per_zone)
     along = rng.normal(0, 0.35, (num_streets, 2))[street] * rng.random((len(street), 1))
     return starts[street] + along + rng.normal(0, 0.015, along.shape), starts[street]
-
-
-def _tour(rng: Generator, points: Floats, costs: Floats) -> Ints:
-    """One route through all points after the first, which is the depot."""
-    routes = optimise(rng, Problem(points, fleet=ONE_VAN), costs, load=1.0)
-    return np.concatenate(routes)
 
 
 def courier(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
@@ -46,7 +38,7 @@ def courier(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
     centres = np.vstack([depot, centres])
     between = euclidean(centres[:, None], centres)
     between *= rng.lognormal(0, rng.uniform(0.1, 0.7), between.shape)
-    rank = np.argsort(_tour(rng, centres, between))[zone]
+    rank = np.argsort(one_tour(rng, centres, between))[zone]
     names = rank if rng.random() < 0.6 else rng.permutation(len(sizes))[rank]
     shows_zones, backwards = rng.random() < 0.85, rng.choice([0, 0.1, 0.3, 0.5])
     shuffled, whim = rng.uniform(0, 0.2), log_uniform(rng, 0.03, 0.35)

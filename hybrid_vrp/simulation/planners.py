@@ -1,6 +1,6 @@
-"""Planners who optimise hidden costs, or follow a simple rule, afresh on every day."""
+"""Planners who optimise hidden costs afresh on every day."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.random import Generator
@@ -11,10 +11,11 @@ from hybrid_vrp.plan import NodeRoutes
 from hybrid_vrp.problem import Fleet, Problem
 from hybrid_vrp.search import ruin_and_recreate
 from hybrid_vrp.search.costs import integer_costs
-from hybrid_vrp.simulation.firm import Firm, draw_firm
+from hybrid_vrp.simulation.firm import draw_firm
 from hybrid_vrp.simulation.maps import log_uniform
 from hybrid_vrp.simulation.tastes import hidden_costs
 
+ONE_VAN = Fleet(vehicles=1)
 ITERATIONS = 15  # a stop, starting from the day before: planners do not find the optimum either
 
 
@@ -37,6 +38,11 @@ def optimise(
         roomy = problem.with_fleet(Fleet(max(capacity * load, problem.demands.max())))
     iterations, seed = care * ITERATIONS * problem.num_stops, int(rng.integers(2**31))
     return ruin_and_recreate(roomy, integer_costs(costs), start, iterations=iterations, seed=seed)
+
+
+def one_tour(rng: Generator, points: Floats, costs: Floats) -> Ints:
+    """A cheap order of all points after the first, which is the depot."""
+    return np.concatenate(optimise(rng, Problem(points, fleet=ONE_VAN), costs, load=1.0))
 
 
 def as_nodes(routes: NodeRoutes, customers: Ints) -> list[list[int]]:
@@ -65,51 +71,3 @@ def optimiser(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day
         for route in routes:
             familiar[[0, *route], [*route, 0]] += 0.3
         yield day
-
-
-def _cut(problem: Problem, order: Ints) -> list[list[int]]:
-    """Fill vehicles with the stops in `order`, one after the other."""
-    routes: list[list[int]] = []
-    room = -1.0
-    for node in order.tolist():
-        if problem.demands[node] > room:
-            routes.append([])
-            room = problem.fleet.capacity or np.inf
-        routes[-1].append(node)
-        room -= problem.demands[node]
-    return routes
-
-
-def _by_rule(
-    rule: Callable[[Generator, Firm], Callable[[Ints], Ints]],
-) -> Callable[[Generator, int, int], Iterator[Day]]:
-    def planner(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
-        firm = draw_firm(rng, stops_per_day, steady=False)
-        order = rule(rng, firm)
-        for problem, customers in firm.orders(rng, num_days):
-            yield Day(problem, _cut(problem, order(customers)))
-
-    return planner
-
-
-@_by_rule
-def sweeper(rng: Generator, firm: Firm) -> Callable[[Ints], Ints]:
-    """Takes the stops by their bearing from the depot, and loads one vehicle after another."""
-    east, north = (firm.points - firm.points[0]).T
-    bearing = (np.arctan2(north, east) + rng.uniform(0, 2 * np.pi)) % (2 * np.pi)
-    return lambda customers: 1 + np.argsort(bearing[customers[1:]])
-
-
-@_by_rule
-def nearest_first(rng: Generator, firm: Firm) -> Callable[[Ints], Ints]:
-    """Always takes the stop that seems nearest, and loads one vehicle after another."""
-    costs = hidden_costs(rng, firm)
-
-    def order(customers: Ints) -> Ints:
-        left, path = costs[np.ix_(customers, customers)], [0]
-        for _ in customers[1:]:
-            left[:, path[-1]] = np.inf
-            path.append(int(left[path[-1]].argmin()))
-        return np.array(path[1:])
-
-    return order

@@ -100,7 +100,7 @@ def _keeper(
     slot_edits = log_uniform(rng, 0.03, 0.4) if rng.random() < 0.8 else None
     keeps_edits, unloads = rng.choice([0, 0.1, 0.4, 0.9]), rng.choice([0, 0.5, 1])
     copies_yesterday, upheavals = rng.choice([0, 0, 0.1, 0.4]), rng.choice([0, 0.01, 0.03])
-    revisited = rng.choice(np.arange(1, len(firm.points)), rng.choice([0, 0, 0, 3]))
+    revisited = rng.choice(np.arange(1, len(firm.points)), rng.choice([0, 0, 2, 4]))
     base = desk.draw_up(0)
     latest: Routes = []
     masters: dict[int, Routes] = {}
@@ -128,7 +128,7 @@ def _keeper(
         for stop in np.intersect1d(revisited, customers).tolist():
             second = routes[stop % len(routes)]
             if stop not in second and rng.random() < 0.6:
-                second.append(stop)
+                second.insert(max(len(second) - stop % 3, 0), stop)
         yield Day(problem, as_nodes(routes, customers))
 
 

@@ -19,6 +19,7 @@ from hybrid_vrp.search.costs import distance_costs
 
 # How often a day is posed with its number of routes as exact, as an upper limit, or not at all.
 FLEET_FORMS = (0.45, 0.2, 0.35)
+REPAIR_EFFORT = 0.15  # a target needs to be near the planners' plan, not the nearest
 
 
 class Example(NamedTuple):
@@ -92,7 +93,7 @@ def posed(day: Day, form: int, rng: np.random.Generator) -> tuple[Problem, NodeR
             continue
         if violation(problem, day.routes) is None:
             return problem, day.routes
-        if routes := repair(problem, distance_costs(problem), day.routes):
+        if routes := repair(problem, distance_costs(problem), day.routes, REPAIR_EFFORT):
             return problem, routes
     problem = day.problem.with_fleet(fleets[-1])
     return problem, [[stop] for stop in range(1, problem.num_nodes)]

@@ -26,7 +26,7 @@ from hybrid_vrp.training.loop import Stage
 from hybrid_vrp.training.losses import imitation_loss
 
 STAGES = [
-    Stage("imitation", preference=False, steps=400, time_share=0.7, rate=5e-4, validations=10),
+    Stage("imitation", preference=False, steps=300, time_share=0.7, rate=2e-4, validations=10),
     Stage("preference", preference=True, steps=40, time_share=0.3, rate=5e-5, validations=4),
 ]
 MIN_DAYS = 8

@@ -28,7 +28,7 @@ STAGES = [
     Stage("imitation", preference=False, steps=200_000, time_share=0.75, rate=2e-3, validations=12),
     Stage("preference", preference=True, steps=30_000, time_share=0.25, rate=3e-4, validations=6),
 ]
-KINDS = {"templates": 0.5, "optimiser": 0.25, "courier": 0.25}
+KINDS = {"templates": 0.44, "optimiser": 0.19, "courier": 0.22, "list": 0.15}
 NODES_PER_BATCH = 500
 DAYS_PER_SITE = 20
 # Making examples costs as much as learning from them, so each is kept for a few rounds.
@@ -98,7 +98,7 @@ def _size(rng: Generator, least: int, usual: int, largest: int) -> int:
 def _site_examples(rng: Generator, largest: int, days: int = DAYS_PER_SITE) -> list[Example]:
     kind = str(rng.choice(list(KINDS), p=list(KINDS.values())))
     size = _size(rng, *((30, 100) if kind == "courier" else (10, 60)), largest)
-    longest = min(300, (12_000 if kind == "templates" else 5_000) // size + 20)
+    longest = min(300, (12_000 if kind in ("templates", "list") else 4_000) // size + 20)
     num_days = int(log_uniform(rng, days + 1, longest))
     history = simulate(kind, size, num_days, int(rng.integers(2**62)))
     archive = Archive(history)
