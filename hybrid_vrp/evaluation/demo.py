@@ -11,11 +11,11 @@ from hybrid_vrp.io import read_history, read_problem, write_history, write_order
 from hybrid_vrp.metrics import arc_difference
 from hybrid_vrp.plan import NodeRoutes, total_distance
 from hybrid_vrp.report.picture import draw_plans
-from hybrid_vrp.simulation import simulate
+from hybrid_vrp.simulation.small_firm import small_firm
 from hybrid_vrp.solver import Solver
 from hybrid_vrp.training.train import train
 
-FIRM = {"stops_per_day": 35, "num_days": 61, "seed": 0}
+PAST_DAYS = 60
 TRAINING_SECONDS = 6
 FILES = ("history.csv", "orders.csv", "model.safetensors", "plan.csv", "comparison.png")
 MARK = ".hybrid-vrp-demo"  # tells the demo's own folder from one with a user's files
@@ -30,7 +30,7 @@ def run_demo(folder: StrPath, progress: Callable[[str], None]) -> Demo:
     """Write a firm's files into `folder`, learn from them, and plan the day that follows."""
     files = _claim(Path(folder))
     history_file, orders_file, model_file, plan_file, picture_file = files
-    *past, tomorrow = simulate("templates", **FIRM).days
+    *past, tomorrow = small_firm(PAST_DAYS + 1).days
     progress(f"Writing {len(past)} days of a simulated firm's routes, and its next day's orders")
     write_history(History(past), history_file)
     write_orders(tomorrow.problem, orders_file)
