@@ -25,26 +25,35 @@ def _streets(rng: Generator, num_zones: int, per_zone: int) -> tuple[Floats, Flo
     return starts[street] + along + rng.normal(0, 0.015, along.shape), starts[street]
 
 
-def courier(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
-    """One van a day drives a run of zones, finishing each before the next, on unseen streets."""
-    zones_per_day = max(3, stops_per_day // int(rng.integers(3, 10)))
-    num_zones = int(zones_per_day * log_uniform(rng, 1.5, 12))
-    per_zone = int(stops_per_day / zones_per_day * log_uniform(rng, 3, 25))
-    points, entrances = _streets(rng, num_zones, per_zone)
-    depot = points.mean(axis=0) + rng.normal(0, np.sqrt(num_zones) * log_uniform(rng, 0.5, 6), 2)
+def _zoning(rng: Generator, points: Floats, depot: Floats, num_zones: int) -> Ints:
+    """Cut the addresses into zones, and give each address its zone's turn in the usual order."""
     zone = np.unique(cluster(rng, points, num_zones), return_inverse=True)[1]
     sizes = np.bincount(zone)
     centres = np.column_stack([np.bincount(zone, axis) / sizes for axis in points.T])
     centres = np.vstack([depot, centres])
     between = euclidean(centres[:, None], centres)
-    between *= rng.lognormal(0, rng.uniform(0.1, 0.7), between.shape)
-    rank = np.argsort(one_tour(rng, centres, between))[zone]
-    names = rank if rng.random() < 0.6 else rng.permutation(len(sizes))[rank]
-    shows_zones, backwards = rng.random() < 0.85, rng.choice([0, 0.1, 0.3, 0.5])
-    shuffled, whim = rng.uniform(0, 0.2), log_uniform(rng, 0.03, 0.35)
-    by_street, shift = log_uniform(rng, 0.05, 0.8), rng.choice([0, 0.3, 3])
+    between *= rng.lognormal(0, rng.uniform(0.1, 0.6), between.shape)
+    return np.argsort(one_tour(rng, centres, between))[zone]
+
+
+def courier(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
+    """One van a day drives a run of zones, finishing each before the next, on unseen streets."""
+    zones_per_day = max(3, stops_per_day // int(rng.integers(3, 10)))
+    num_zones = int(zones_per_day * log_uniform(rng, 1.5, 8))
+    per_zone = int(stops_per_day / zones_per_day * log_uniform(rng, 3, 25))
+    points, entrances = _streets(rng, num_zones, per_zone)
+    depot = points.mean(axis=0) + rng.normal(0, np.sqrt(num_zones) * log_uniform(rng, 0.5, 6), 2)
+    # Where zones are often redrawn, a zone's name tells its turn and its place does not.
+    zonings = [
+        _zoning(rng, points, depot, num_zones) for _ in range(rng.choice([1, 5], p=[0.3, 0.7]))
+    ]
+    names = np.arange(num_zones) if rng.random() < 0.7 else rng.permutation(num_zones)
+    shows_zones, backwards = rng.random() < 0.9, rng.choice([0, 0.1, 0.15, 0.4])
+    shuffled, whim = rng.uniform(0, 0.25), log_uniform(rng, 0.03, 0.3)
+    by_street = log_uniform(rng, 0.05, 0.8)
     for date in calendar(rng, num_days):
-        run = (rank - rng.integers(len(sizes))) % len(sizes) < zones_per_day * rng.uniform(0.8, 1.2)
+        rank = zonings[rng.integers(len(zonings))]
+        run = (rank - rng.choice(rank)) % num_zones < zones_per_day * rng.uniform(0.8, 1.2)
         pool = np.flatnonzero(run)
         stops = rng.choice(pool, min(len(pool), int(stops_per_day * rng.uniform(0.8, 1.1))), False)
         today = np.vstack([depot, points[stops]])
@@ -59,8 +68,7 @@ def courier(rng: Generator, stops_per_day: int, num_days: int) -> Iterator[Day]:
         step[1:, 0] = np.where(order == order.max(), 1, -1)
         start = [(1 + np.argsort(order, kind="stable")).tolist()]
         penalty = np.where(step == 0, 0, np.where(step == 1, 6, 20 + costs[1:, 1:].max()))
-        # Zones' names may wander over the map from day to day, while their order stays.
-        labels = (names[stops] + int(rng.normal(0, shift))) % len(sizes)
+        labels = names[rank[stops]]
         problem = Problem(
             today,
             ids=["DEPOT", *(f"A{stop}" for stop in stops.tolist())],

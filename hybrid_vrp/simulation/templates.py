@@ -101,6 +101,7 @@ def _keeper(
     keeps_edits, unloads = rng.choice([0, 0.1, 0.4, 0.9]), rng.choice([0, 0.5, 1])
     copies_yesterday, upheavals = rng.choice([0, 0, 0.1, 0.4]), rng.choice([0, 0.01, 0.03])
     revisited = rng.choice(np.arange(1, len(firm.points)), rng.choice([0, 0, 2, 4]))
+    spreads = rng.choice([0, 0, 0.05, 0.25])  # the chance that a route is taken over from yesterday
     base = desk.draw_up(0)
     latest: Routes = []
     masters: dict[int, Routes] = {}
@@ -113,6 +114,9 @@ def _keeper(
         if slot not in masters:
             weekday = problem.date.weekday()
             masters[slot] = desk.edited(base, slot_edits) if slot_edits else desk.draw_up(weekday)
+        for route in latest:
+            if rng.random() < spreads:
+                masters[slot] = _with_route(masters[slot], route)
         desk.demands[customers] = problem.demands
         master = latest if latest and rng.random() < copies_yesterday else masters[slot]
         routes = [customers[route].tolist() for route in as_nodes(master, customers)]
@@ -130,6 +134,11 @@ def _keeper(
             if stop not in second and rng.random() < 0.6:
                 second.insert(max(len(second) - stop % 3, 0), stop)
         yield Day(problem, as_nodes(routes, customers))
+
+
+def _with_route(master: Routes, route: list[int]) -> Routes:
+    others = ([stop for stop in other if stop not in route] for other in master)
+    return [route, *filter(None, others)]
 
 
 def _learned(desk: Desk, master: Routes, today: Routes, keep_today: bool) -> Routes:

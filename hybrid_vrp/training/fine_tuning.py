@@ -26,9 +26,13 @@ from hybrid_vrp.training.loop import Stage
 from hybrid_vrp.training.losses import imitation_loss
 
 STAGES = [
-    Stage("imitation", preference=False, steps=300, time_share=0.7, rate=2e-4, validations=10),
-    Stage("preference", preference=True, steps=40, time_share=0.3, rate=5e-5, validations=4),
+    Stage("imitation", preference=False, steps=300, time_share=0.7, rate=2e-3, validations=10),
+    Stage("preference", preference=True, steps=40, time_share=0.3, rate=3e-4, validations=4),
 ]
+# A site has too few days to train the whole network at full pace without overfitting. What differs
+# most between sites is which past days to trust, and how far.
+SITE_PARAMETERS = ("days.day", "days.stop", "days.score", "_head", ".bias")
+SLOW_PACE = 0.05
 MIN_DAYS = 8
 HELD_OUT_SHARE, MAX_HELD_OUT_DAYS, MAX_HELD_OUT_STOPS = 0.15, 20, 2_500
 MAX_TRAINING_STOPS = 60_000  # of the latest days; each takes about 8 kB as an example
@@ -65,6 +69,9 @@ class FineTuning:
         checks = [likeness_example(day, self.archive, rng) for day in self.held_out]
         self.checks = [join(group) for group in in_batches(checks, NODES_PER_BATCH)]
         self.examples: dict[tuple[int, int], Example] = {}
+
+    def pace(self, parameter: str) -> float:
+        return 1.0 if any(part in parameter for part in SITE_PARAMETERS) else SLOW_PACE
 
     def batches(self, stage: Stage, first_step: int) -> Iterator[Example]:
         """Recent days are drawn more often. Each is posed in a few ways, each made once."""

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple, Protocol
@@ -39,6 +40,9 @@ class Course(Protocol):
     name: str  # tells one training from another, so that a checkpoint resumes only its own
     keeps_best: bool  # end each stage with the weights that validated best, not with the last
 
+    def pace(self, parameter: str) -> float:
+        """The share of a stage's rate at which the parameter of that name learns."""
+
     def batches(self, stage: Stage, first_step: int) -> Iterator[Example]: ...
 
     def validate(self, policy: Policy) -> tuple[float, str]:
@@ -64,9 +68,12 @@ class Trainer:
     at: Position = field(default_factory=Position)
 
     def __post_init__(self) -> None:
-        self.optimiser = torch.optim.AdamW(
-            self.policy.parameters(), betas=(0.9, 0.98), weight_decay=0.01, fused=True
-        )
+        by_pace = defaultdict(list)
+        for name, weights in self.policy.named_parameters():
+            by_pace[self.course.pace(name)].append(weights)
+        self.paces = list(by_pace)
+        groups = [{"params": group} for group in by_pace.values()]
+        self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
         self.best = self._weights()
 
     def run(self, stages: list[Stage], time_limit: float | None) -> None:
@@ -112,7 +119,8 @@ class Trainer:
             raise HybridVrpError(
                 f"training stopped: the loss of step {self.at.step} is not finite."
             )
-        self.optimiser.param_groups[0]["lr"] = rate
+        for group, pace in zip(self.optimiser.param_groups, self.paces, strict=True):
+            group["lr"] = rate * pace
         self.optimiser.step()
 
     def _validate(self, when: str) -> None:
@@ -147,8 +155,7 @@ class Trainer:
         self.policy.load_state_dict(with_prefix(tensors, "policy."))
         self.best, self.at = with_prefix(tensors, "best."), Position(**header["position"])
         saved = self.optimiser.state_dict()
-        moments = {
-            k: with_prefix(tensors, f"adam.{k}.") for k in saved["param_groups"][0]["params"]
-        }
+        indices = range(len(list(self.policy.parameters())))
+        moments = {index: with_prefix(tensors, f"adam.{index}.") for index in indices}
         self.optimiser.load_state_dict(saved | {"state": {k: m for k, m in moments.items() if m}})
         self.progress(f"resuming stage {self.at.stage + 1} at step {self.at.step}")

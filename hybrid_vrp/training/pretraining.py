@@ -28,7 +28,7 @@ STAGES = [
     Stage("imitation", preference=False, steps=200_000, time_share=0.75, rate=2e-3, validations=12),
     Stage("preference", preference=True, steps=30_000, time_share=0.25, rate=3e-4, validations=6),
 ]
-KINDS = {"templates": 0.44, "optimiser": 0.19, "courier": 0.22, "list": 0.15}
+KINDS = {"templates": 0.44, "optimiser": 0.15, "courier": 0.29, "list": 0.12}
 NODES_PER_BATCH = 500
 DAYS_PER_SITE = 20
 # Making examples costs as much as learning from them, so each is kept for a few rounds.
@@ -43,6 +43,9 @@ class Pretraining:
 
     def __init__(self, seed: int, name: str) -> None:
         self.seed, self.name = seed, name
+
+    def pace(self, parameter: str) -> float:
+        return 1.0
 
     def batches(self, stage: Stage, first_step: int) -> Iterator[Example]:
         rng = np.random.default_rng([TRAINING, self.seed, stage.preference, first_step])

@@ -24,6 +24,7 @@ def short_training(monkeypatch):
         Stage("preference", True, 2, 0.5, 1e-4, 1),
     ]
     monkeypatch.setattr(fine_tuning, "STAGES", stages)
+    monkeypatch.setattr(fine_tuning, "SLOW_PACE", 0.9)
     monkeypatch.setattr(fine_tuning, "NODES_PER_BATCH", 30)
 
 
@@ -33,6 +34,9 @@ class OneDay:
     def __init__(self):
         rng = np.random.default_rng(0)
         self.example = join([likeness_example(HISTORY.days[3], Archive(HISTORY), rng)] * 2)
+
+    def pace(self, parameter):
+        return 1.0 if "encoder" in parameter else 0.5
 
     def batches(self, stage, first_step):
         return itertools.repeat(self.example)
