@@ -22,9 +22,9 @@ class CostSettings:
         The rollouts' share in an arc's probability. The rest is the encoder's own estimate.
     """
 
-    beta: float = 0.95
-    shape: float = 1.0
-    rollout_weight: float = 0.5
+    beta: float = 0.97
+    shape: float = 0.5
+    rollout_weight: float = 0.4
 
     def __post_init__(self) -> None:
         for name in ("beta", "rollout_weight"):

@@ -14,14 +14,15 @@ from numpy.typing import NDArray
 from hybrid_vrp import search as local_search
 from hybrid_vrp.clock import Clock
 from hybrid_vrp.detour import within_detour
-from hybrid_vrp.errors import InfeasibleError, InputError
+from hybrid_vrp.errors import InputError
 from hybrid_vrp.evidence import Archive, warm_up_evidence
 from hybrid_vrp.files import StrPath
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.history import History
+from hybrid_vrp.neural import best_rollout
 from hybrid_vrp.ordering import canonical_order
 from hybrid_vrp.plan import NodeRoutes, Plan, giant_tour, plan_cost, total_distance, violation
-from hybrid_vrp.policy.inference import Effort, Proposal, propose
+from hybrid_vrp.policy.inference import SAMPLES, STARTS, Proposal, propose
 from hybrid_vrp.policy.model import Model
 from hybrid_vrp.policy.network import choose_device
 from hybrid_vrp.problem import Problem
@@ -33,11 +34,6 @@ Mode = Literal["hybrid", "neural"]
 
 MAX_STOPS = 10_000  # the costs are a dense matrix
 
-STARTS = Effort(cells=2_000, least=4, most=16)
-SAMPLES = Effort(cells=16_000, least=16, most=128)
-MULTI_START = Effort(cells=64_000, least=32, most=800)
-RETRIES = Effort(cells=16_000, least=16, most=512)
-RETRY_TEMPERATURES = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0)
 STARTS_KEPT = 8
 
 # Shares of the time that is left, in hybrid mode.
@@ -105,7 +101,8 @@ class Solver:
             The most that the plan may be longer than the shortest found: 0.05 for 5%.
         time_limit
             Seconds for the whole call. Without one, the effort follows from the problem's size,
-            and the same input, seed, workers and device give the same plan.
+            and the same input, seed, workers and device give the same plan. Neural mode always
+            finishes one round of rollouts.
         compare
             With a history, also search for the shortest plan, to fill in `Plan.detour`.
         """
@@ -120,7 +117,7 @@ class Solver:
         run = partial(improve, day, search=search, seed=seed, workers=workers)
 
         if mode == "neural":
-            routes = self._best_rollout(day, known, settings, seed)
+            routes = best_rollout(self._policy, day, known, settings, seed, clock.end)
             shortest = routes
             if known and compare:
                 shortest = run(distance_costs(day), [routes], budget=clock.budget(effort=0.5))
@@ -193,26 +190,6 @@ class Solver:
         greedy, sampled = (None, SAMPLES) if known else (STARTS, None)
         return propose(
             self._policy, day, known, greedy=greedy, sampled=sampled, seed=seed, deadline=deadline
-        )
-
-    def _best_rollout(
-        self, day: Problem, known: Archive | None, settings: CostSettings, seed: int
-    ) -> NodeRoutes:
-        """The feasible rollout of least cost, as the policy made it."""
-        roll = partial(propose, self._policy, day, known)
-        proposal = roll(greedy=MULTI_START, sampled=SAMPLES if known else None, seed=seed)
-        if known:
-            costs = preference_costs(day, proposal.probabilities(settings.rollout_weight), settings)
-        else:
-            costs = distance_costs(day)
-        for retry, heat in enumerate((None, *RETRY_TEMPERATURES)):
-            if heat:
-                proposal = roll(greedy=None, sampled=RETRIES, temperature=heat, seed=seed + retry)
-            for routes in sorted(proposal.plans, key=partial(plan_cost, costs)):
-                if violation(day, routes) is None:
-                    return routes
-        raise InfeasibleError(
-            "no rollout of the policy keeps the fleet's limits; hybrid mode can repair them."
         )
 
 

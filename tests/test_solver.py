@@ -193,9 +193,11 @@ def test_a_matrix_with_a_history(learned):
     assert spelled(learned.solve(problem)) == sorted(HABIT)
 
 
-def test_a_time_limit_too_short_for_the_policy_still_gives_a_plan():
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("days", [[], [day(HABIT, 0)]])
+def test_a_time_limit_too_short_for_the_policy_still_gives_a_plan(way, days):
     problem = orders(STOPS, 10)
-    plan = Solver(history=History([day(HABIT, 0)])).solve(problem, time_limit=1e-6)
+    plan = Solver(history=History(days)).solve(problem, time_limit=1e-6, **way)
     assert keeps_limits(problem, plan.nodes)
 
 

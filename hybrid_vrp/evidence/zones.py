@@ -16,6 +16,7 @@ ZONE_PAIR_FEATURES = (
     "same_step_reversed",
     "cohesion",
 )
+MAX_ZONES = 250  # all pairs of zones are weighed; beyond this, map cells speak for them
 NAME_LENGTH = 24  # the characters of a zone's name that are compared
 
 
@@ -37,6 +38,8 @@ def zone_evidence(archive: Archive, problem: Problem) -> Zones:
         return blank_zones(problem)
     labels = _fill_gaps(problem)
     names = tuple(dict.fromkeys(labels))
+    if len(names) > MAX_ZONES:
+        return blank_zones(problem)
     number = {name: zone for zone, name in enumerate(names, start=1)}
     zones = np.arange(len(names) + 1)
     visited = archive.decode(visits.zone, names, archive.zone_codes)

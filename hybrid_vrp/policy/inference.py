@@ -34,6 +34,10 @@ class Effort(NamedTuple):
         return min(max(self.cells // problem.num_nodes, self.least), self.most)
 
 
+STARTS = Effort(cells=2_000, least=4, most=16)  # greedy plans for a search to start from
+SAMPLES = Effort(cells=16_000, least=16, most=128)  # for arc probabilities
+
+
 class Proposal(NamedTuple):
     """What the policy makes of a problem. Its plans may break a limit or leave stops out."""
 

@@ -35,12 +35,12 @@ SITE_PARAMETERS = ("days.day", "days.stop", "days.score", "_head", ".bias")
 SLOW_PACE = 0.05
 MIN_DAYS = 8
 HELD_OUT_SHARE, MAX_HELD_OUT_DAYS, MAX_HELD_OUT_STOPS = 0.15, 20, 2_500
-MAX_TRAINING_STOPS = 60_000  # of the latest days; each takes about 8 kB as an example
+MAX_TRAINING_STOPS = 30_000  # of the latest days; each takes up to 50 kB as examples
 HALF_LIFE = 0.5  # of a day's chance to be drawn, as a share of the history
 NODES_PER_BATCH = 400
 EXACT_FLEET = 0
 
-SHAPES, BETAS = (1.0, 0.5, 0.1), (0.95, 0.8)
+SHAPES, BETAS = (1.0, 0.5, 0.1), (0.97, 0.85)
 TRIAL_ROLLOUTS = Effort(cells=4_000, least=8, most=32)
 TRIAL_ITERATIONS = 100  # a stop
 CLEAR_GAIN = 1.0  # standard errors by which other settings must beat the model's own

@@ -27,7 +27,7 @@ def test_beta_0_is_distance():
 def test_a_free_fleet_does_not_favour_fewer_routes():
     """Two routes are the likelier plan, though their four arcs have more penalty than three."""
     chances = csr_array([[0, 1, 0.55], [0.55, 0, 0.45], [1, 0, 0]])
-    costs = preference_costs(Problem(POINTS), chances, CostSettings(beta=1))
+    costs = preference_costs(Problem(POINTS), chances, CostSettings(beta=1, shape=1))
     assert plan_cost(costs, [[1], [2]]) < plan_cost(costs, [[1, 2]])
 
 
