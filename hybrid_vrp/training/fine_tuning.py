@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
+from hybrid_vrp.errors import InfeasibleError
 from hybrid_vrp.evidence import Archive
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.metrics import arc_difference
-from hybrid_vrp.plan import plan_cost
+from hybrid_vrp.plan import plan_cost, total_distance
 from hybrid_vrp.policy.inference import MAX_DENSE_STOPS, Effort, propose
 from hybrid_vrp.policy.network import Policy
 from hybrid_vrp.search import ruin_and_recreate
@@ -43,7 +46,13 @@ EXACT_FLEET = 0
 SHAPES, BETAS = (1.0, 0.5, 0.1), (0.97, 0.85)
 TRIAL_ROLLOUTS = Effort(cells=4_000, least=8, most=32)
 TRIAL_ITERATIONS = 100  # a stop
-CLEAR_GAIN = 1.0  # standard errors by which other settings must beat the model's own
+DISTANCE_WEIGHT = 0.5
+CLEAR_GAIN = 1.5  # standard errors by which other settings must beat the model's own
+
+
+class Trial(NamedTuple):
+    arc_differences: np.ndarray  # [choices, held-out days]
+    extra_distance: np.ndarray  # [choices], as a share of the planners'
 
 
 def usable_days(history: History) -> list[Day]:
@@ -65,7 +74,7 @@ class FineTuning:
         num_held_out = min(max(round(HELD_OUT_SHARE * len(days)), 2), MAX_HELD_OUT_DAYS)
         self.held_out = _latest(days[-num_held_out:], MAX_HELD_OUT_STOPS, least=2)
         self.days = _latest(days[: -len(self.held_out)], MAX_TRAINING_STOPS, least=MIN_DAYS)
-        self.trials = [posed(day, EXACT_FLEET, rng) for day in self.held_out]
+        self.problems = [posed(day, EXACT_FLEET, rng)[0] for day in self.held_out]
         checks = [likeness_example(day, self.archive, rng) for day in self.held_out]
         self.checks = [join(group) for group in in_batches(checks, NODES_PER_BATCH)]
         self.examples: dict[tuple[int, int], Example] = {}
@@ -99,28 +108,37 @@ class FineTuning:
             stops += size
         return total / stops, f"loss {total / stops:.3f} on the held-out days"
 
-    def arc_differences(self, policy: Policy, choices: Sequence[CostSettings]) -> np.ndarray:
-        """Of a quick hybrid plan [choices, held-out days]."""
-        differences = np.zeros((len(choices), len(self.trials)))
-        for k, (day, (problem, _)) in enumerate(zip(self.held_out, self.trials, strict=True)):
+    def try_settings(self, policy: Policy, choices: Sequence[CostSettings]) -> Trial:
+        """Make a quick hybrid plan for each held-out day under each of `choices`."""
+        differences, distances = np.zeros((2, len(choices), len(self.held_out)))
+        for k, (day, problem) in enumerate(zip(self.held_out, self.problems, strict=True)):
             proposal = propose(
                 policy, problem, self.archive, greedy=None, sampled=TRIAL_ROLLOUTS, seed=self.seed
             )
             for c, settings in enumerate(choices):
                 chances = proposal.probabilities(settings.rollout_weight)
                 costs = preference_costs(problem, chances, settings)
-                start = min(proposal.plans, key=lambda routes: plan_cost(costs, routes))
+                start = min(proposal.plans, key=partial(plan_cost, costs))
                 iterations = TRIAL_ITERATIONS * problem.num_stops
-                routes = ruin_and_recreate(problem, costs, start, iterations=iterations, seed=0)
+                try:
+                    routes = ruin_and_recreate(problem, costs, start, iterations=iterations, seed=0)
+                except InfeasibleError:  # a fleet too tight for a quick search: wholly unlike
+                    routes = []
                 differences[c, k] = arc_difference(routes, day.routes)
-        return differences
+                distances[c, k] = total_distance(problem, routes)
+        driven = sum(day.distance for day in self.held_out) or 1.0
+        return Trial(differences, distances.sum(axis=1) / driven - 1)
 
     def fit_settings(self, policy: Policy, own: CostSettings) -> tuple[CostSettings, float]:
-        """The cost settings that plan the held-out days best, and their arc difference."""
+        """The cost settings whose plans are most like the planners', and their arc difference.
+
+        Plans that are longer or shorter than the planners' are unlike them too.
+        """
         others = (replace(own, shape=shape, beta=beta) for shape, beta in product(SHAPES, BETAS))
         choices = list(dict.fromkeys([own, *others]))
-        differences = self.arc_differences(policy, choices)
-        gains = differences[0] - differences
+        differences, extra_distance = self.try_settings(policy, choices)
+        unlikeness = differences + DISTANCE_WEIGHT * np.abs(extra_distance)[:, None]
+        gains = unlikeness[0] - unlikeness
         doubt = CLEAR_GAIN * gains.std(axis=1, ddof=1) / np.sqrt(gains.shape[1])
         best = int((gains.mean(axis=1) - doubt).argmax())
         return choices[best], float(differences[best].mean())

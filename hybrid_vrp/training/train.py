@@ -16,7 +16,7 @@ from hybrid_vrp.search import warm_up
 from hybrid_vrp.training import fine_tuning, pretraining
 from hybrid_vrp.training.loop import Course, Progress, Stage, Trainer
 
-COMPARISONS = 2.5  # the closing comparison takes about this many times as long as the opening one
+COMPARISONS = 3.0  # the closing comparison takes about this many times as long as the opening one
 
 
 def train(
@@ -83,7 +83,7 @@ def train(
     began = time.perf_counter()
     site = fine_tuning.FineTuning(history, seed, name)
     prepared = time.perf_counter()
-    before = float(site.arc_differences(policy, [start.settings]).mean())
+    before = float(site.try_settings(policy, [start.settings]).arc_differences.mean())
     now = time.perf_counter()
     spare = time_limit and max(time_limit - (now - began) - COMPARISONS * (now - prepared), 0.0)
     run(site, fine_tuning.STAGES, spare)
