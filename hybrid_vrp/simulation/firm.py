@@ -32,13 +32,16 @@ class Firm:
     attendance: Floats  # [7, customers]: the chance of an order on each weekday
     demand_noise: float
     turnover: float  # the chance that a customer joins late or leaves early
+    renaming: float = 0.0  # the chance a day that a customer gets a new id
 
-    def problem(self, customers: Ints, demands: Floats, date: datetime.date | None) -> Problem:
+    def problem(
+        self, customers: Ints, demands: Floats, date: datetime.date | None, accounts: Ints
+    ) -> Problem:
         return Problem(
             self.points[customers],
             demands if self.capacity else None,
             Fleet(self.capacity),
-            ids=[f"C{customer:03}" if customer else "DEPOT" for customer in customers.tolist()],
+            ids=["DEPOT", *(f"C{account:03}" for account in accounts[1:].tolist())],
             zones=[f"Z{zone}" for zone in self.zones[customers]] if self.shows_zones else None,
             date=date,
         )
@@ -47,14 +50,16 @@ class Firm:
         size = len(self.points)
         changes, joins = rng.random(size) < self.turnover, rng.random(size) < 0.5
         change_day = rng.integers(num_days, size=size)
+        accounts = np.arange(size)
         for number, date in enumerate(calendar(rng, num_days)):
+            accounts += size * (rng.random(size) < self.renaming)
             active = ~changes | (joins == (number >= change_day))
             present = active & (rng.random(size) < self.attendance[date.weekday()])
             present[[0, *rng.integers(1, size, 1 if present.sum() < 4 else 0)]] = True
             customers = np.flatnonzero(present)
             varied = self.demands[customers] * rng.lognormal(0, self.demand_noise, len(customers))
             demands = varied.round().clip(1, self.capacity) * (customers > 0)
-            yield Orders(self.problem(customers, demands, date), customers)
+            yield Orders(self.problem(customers, demands, date, accounts[customers]), customers)
 
 
 def calendar(rng: Generator, num_days: int) -> list[datetime.date]:
@@ -89,4 +94,5 @@ def draw_firm(rng: Generator, stops_per_day: int, steady: bool) -> Firm:
         attendance=attendance,
         demand_noise=float(rng.choice([0, 0, 0.1, 0.3])),
         turnover=float(rng.choice([0, 0.1, 0.3])),
+        renaming=float(rng.choice([0, 0.01, 0.1], p=[0.6, 0.3, 0.1])),
     )

@@ -35,7 +35,7 @@ class Desk:
         """New master routes for the customers who usually order on a weekday."""
         firm = self.firm
         usual = np.union1d([0, 1], np.flatnonzero(firm.attendance[weekday] > 0.5))
-        problem = firm.problem(usual, firm.demands[usual], None)
+        problem = firm.problem(usual, firm.demands[usual], None, usual)
         costs = self.costs[np.ix_(usual, usual)] * self.rng.lognormal(0, 0.3, (len(usual),) * 2)
         return [usual[route].tolist() for route in optimise(self.rng, problem, costs, self.load)]
 
