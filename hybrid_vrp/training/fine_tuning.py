@@ -34,7 +34,7 @@ STAGES = [
 ]
 # A site has too few days to train the whole network at full pace without overfitting. What differs
 # most between sites is which past days to trust, and how far.
-SITE_PARAMETERS = ("days.day", "days.stop", "days.score", "_head", ".bias")
+SITE_PARAMETERS = ("days.day", "days.stop", "days.score", "zones.embed.0", "_head", ".bias")
 SLOW_PACE = 0.05
 MIN_DAYS = 8
 HELD_OUT_SHARE, MAX_HELD_OUT_DAYS, MAX_HELD_OUT_STOPS = 0.15, 20, 2_500
