@@ -1,5 +1,7 @@
 """The entry point: the commands, and how a failure reaches the user."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -42,6 +44,11 @@ def _overview(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 done, 2 bad input, 3 no feasible plan, 130 interrupted."""
+    if arguments is None:
+        # The process is ours. Collecting among torch's and Numba's objects, as they load and again
+        # at the exit, would take a third of a small solve's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # ids that the terminal cannot encode
     try:
