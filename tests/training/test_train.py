@@ -20,7 +20,7 @@ HISTORY = history_of(*[HABIT] * 10)
 @pytest.fixture
 def short_training(monkeypatch):
     stages = [
-        Stage("imitation", False, 30, 0.5, 1e-2, 3),
+        Stage("imitation", False, 80, 0.5, 1e-2, 2),
         Stage("preference", True, 2, 0.5, 1e-4, 1),
     ]
     monkeypatch.setattr(fine_tuning, "STAGES", stages)
