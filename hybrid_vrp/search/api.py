@@ -6,13 +6,13 @@ from typing import Literal, get_args
 import numpy as np
 
 from hybrid_vrp.errors import InfeasibleError, InputError
-from hybrid_vrp.plan import NodeRoutes
+from hybrid_vrp.plan import NodeRoutes, plan_cost
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import annealing, sweep
 from hybrid_vrp.search.budget import Budget
 from hybrid_vrp.search.chain import Chain
 from hybrid_vrp.search.feasible import change_costs, first_feasible
-from hybrid_vrp.search.instance import Costs, Instance, prepare, total_cost
+from hybrid_vrp.search.instance import Costs, Instance, prepare
 
 Search = Literal["auto", "ortools"]
 
@@ -128,11 +128,11 @@ def _feasible_starts(
         if routes is None:
             break
         feasible.append(routes)
-    return sorted(feasible, key=lambda routes: total_cost(instance.costs, routes))
+    return sorted(feasible, key=lambda routes: plan_cost(instance.costs, routes))
 
 
 def _cheapest(costs: Costs, candidates: Iterable[list[list[int]] | None]) -> list[list[int]]:
     found = [routes for routes in candidates if routes]
     if not found:
         raise InfeasibleError("no feasible plan was found, though one may exist.")
-    return min(found, key=lambda routes: total_cost(costs, routes))
+    return min(found, key=lambda routes: plan_cost(costs, routes))

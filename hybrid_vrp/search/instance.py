@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.geometry import Ints
-from hybrid_vrp.plan import NodeRoutes, giant_tour
 from hybrid_vrp.problem import LENGTH_TOLERANCE, Problem
 
 Costs = NDArray[np.int32]
@@ -64,11 +63,6 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
         max_routes=max_routes,
         scale=_scale(costs, costs_into, neighbours),
     )
-
-
-def total_cost(costs: Costs | Ints, routes: NodeRoutes) -> int:
-    tour = giant_tour(routes)
-    return int(costs[tour[:-1], tour[1:]].sum(dtype=np.int64))
 
 
 def _row_blocks(size: int) -> Iterator[slice]:

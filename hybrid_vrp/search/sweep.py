@@ -5,10 +5,11 @@ import math
 
 import numpy as np
 
+from hybrid_vrp.plan import plan_cost
 from hybrid_vrp.search import routing
 from hybrid_vrp.search.budget import Budget
 from hybrid_vrp.search.chain import Chain
-from hybrid_vrp.search.instance import Instance, total_cost
+from hybrid_vrp.search.instance import Instance
 from hybrid_vrp.search.pieces import Piece, cut
 
 DESCENT_STOPS = 150  # a descent on this many takes about DESCENT_SECONDS
@@ -56,6 +57,6 @@ def _better_plan(
     instance: Instance, piece: Piece, found: list[list[int]], rng: np.random.Generator
 ) -> list[list[int]]:
     """The plan with the routes `found` if they gain and keep the limits, else as it was."""
-    if total_cost(piece.costs, found) < total_cost(piece.costs, piece.start):
+    if plan_cost(piece.costs, found) < plan_cost(piece.costs, piece.start):
         return Chain(instance, piece.plan(found), rng).best_routes() or piece.plan(piece.start)
     return piece.plan(piece.start)

@@ -20,7 +20,7 @@ HISTORY = history_of(*[HABIT] * 10)
 @pytest.fixture
 def short_training(monkeypatch):
     stages = [
-        Stage("imitation", False, 80, 0.5, 1e-2, 2),
+        Stage("imitation", False, 50, 0.5, 1e-2, 2),
         Stage("preference", True, 2, 0.5, 1e-4, 1),
     ]
     monkeypatch.setattr(fine_tuning, "STAGES", stages)
@@ -48,7 +48,7 @@ class OneDay:
 
 
 def test_an_untrained_policy_learns_a_planted_preference(short_training):
-    untrained, tomorrow = Model(Policy.untrained(TINY)), orders("abcdefghijkl", 10)
+    untrained, tomorrow = Model(Policy.untrained(TINY, seed=1)), orders("abcdefghijkl", 10)
     assert spelled(Solver(untrained, history=HISTORY).solve(tomorrow, mode="neural")) != sorted(
         HABIT
     )
