@@ -1,18 +1,26 @@
 """Gaps to the best known on CVRPLIB's set X, with no history.
 
 python benchmarks/distance.py hybrid X_FOLDER            twelve instances, 10 s, beside PyVRP
+python benchmarks/distance.py starts X_FOLDER            those, from policy and plain starts
 python benchmarks/distance.py neural X_FOLDER [MODEL]    all of them; MODEL may be "untrained"
 """
 
 import sys
+import time
 from pathlib import Path
 from statistics import fmean
 
 from hybrid_vrp import Model, Plan, bench, read_problem
 from hybrid_vrp.policy.network import Policy
+from hybrid_vrp.search import Budget, improve
+from hybrid_vrp.search.costs import distance_costs
 
 TWELVE = (125, 167, 219, 266, 322, 393, 469, 561, 670, 766, 895, 1001)
 SECONDS = 10
+
+
+def twelve(folder):
+    return [next(Path(folder).glob(f"X-n{size}-*.vrp")) for size in TWELVE]
 
 
 def pyvrp_distance(path):
@@ -28,8 +36,7 @@ def pyvrp_distance(path):
 def hybrid(folder):
     gaps = []
     print("| Instance | hybrid-vrp | seconds | PyVRP |\n|---|---|---|---|")
-    for size in TWELVE:
-        path = next(Path(folder).glob(f"X-n{size}-*.vrp"))
+    for path in twelve(folder):
         run = bench(path, time_limit=SECONDS).runs[0]
         gaps.append((run.gap, pyvrp_distance(path) / run.best_known - 1))
         print(
@@ -37,6 +44,18 @@ def hybrid(folder):
         )
     ours, theirs = map(fmean, zip(*gaps, strict=True))
     print(f"| mean | {ours:.2%} | | {theirs:.2%} |")
+
+
+def starts(folder, seconds=2):
+    """The policy's time counts against its starts."""
+    for search in ("auto", "ortools"):
+        runs = bench(twelve(folder), search=search, time_limit=seconds).runs
+        plain = []
+        for path, run in zip(twelve(folder), runs, strict=True):
+            problem, budget = read_problem(path), Budget(time.perf_counter() + seconds)
+            routes = improve(problem, distance_costs(problem), [], search=search, budget=budget)
+            plain.append(Plan.from_nodes(problem, routes).distance / run.best_known - 1)
+        print(f"| {search} | {fmean(run.gap for run in runs):.2%} | {fmean(plain):.2%} |")
 
 
 def neural(folder, model=None):
@@ -51,4 +70,4 @@ def neural(folder, model=None):
 
 
 if __name__ == "__main__":
-    {"hybrid": hybrid, "neural": neural}[sys.argv[1]](*sys.argv[2:])
+    {"hybrid": hybrid, "starts": starts, "neural": neural}[sys.argv[1]](*sys.argv[2:])
