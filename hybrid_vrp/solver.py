@@ -112,21 +112,20 @@ class Solver:
         order, day, known = self._prepare(problem)
         if not day.num_stops:
             return Plan(problem, ())
-        if not settings.beta:
-            known = None
+        heeded = known if settings.beta else None
         run = partial(improve, day, search=search, seed=seed, workers=workers)
 
         if mode == "neural":
-            routes = best_rollout(self._policy, day, known, settings, seed, clock.end)
+            routes = best_rollout(self._policy, day, heeded, settings, seed, clock.end)
             shortest = routes
             if known and compare:
                 shortest = run(distance_costs(day), [routes], budget=clock.budget(effort=0.5))
-        elif not known:
+        elif not heeded:
             proposal = self._propose(day, None, seed, clock.after(POLICY_SHARE))
             costs = distance_costs(day)
             routes = shortest = run(costs, _best(day, costs, proposal.plans), budget=clock.budget())
         else:
-            proposal = self._propose(day, known, seed, clock.after(POLICY_SHARE))
+            proposal = self._propose(day, heeded, seed, clock.after(POLICY_SHARE))
             chances = proposal.probabilities(settings.rollout_weight)
             costs = preference_costs(day, chances, settings)
             starts = _best(day, costs, proposal.plans)
@@ -142,7 +141,7 @@ class Solver:
                 routes = shortest = run(costs, starts, budget=clock.budget())
 
         plan = Plan.from_nodes(problem, [order[r].tolist() for r in sorted(map(list, routes))])
-        if self._archive and (known := self._archive.known_on(problem)):
+        if known:
             least = min(total_distance(day, shortest), plan.distance)
             plan = replace(
                 plan,
