@@ -121,6 +121,10 @@ def dates(table: Table, name: str) -> Ints:
         column.filled & ~readings.any(axis=1),
         lambda row: f'{name} must be a date such as 2026-03-16, not "{column[row]}"',
     )
+    table.refuse(
+        column.filled & _year_may_lead([text.strip() for text in days.values if text.strip()]),
+        lambda row: f'"{column[row]}" may have its year first or last; write it with four digits',
+    )
     only_day_first = (day_first > 0) & (month_first == 0)
     only_month_first = (month_first > 0) & (day_first == 0)
     if only_day_first.any():
@@ -140,6 +144,19 @@ def dates(table: Table, name: str) -> Ints:
             ),
         )
     return month_first
+
+
+def _year_may_lead(texts: list[str]) -> bool:
+    """Whether dates such as 26-03-02 make as much sense with a two-digit year in front.
+
+    The year is the part that varies least. Where that does not tell, only dashes leave a doubt.
+    """
+    if not texts or not all(re.fullmatch(r"\d\d[-/.]\d\d[-/.]\d\d", text) for text in texts):
+        return False
+    if not all(_date_readings(f"20{text}")[0] for text in texts):
+        return False
+    firsts, lasts = len({text[:2] for text in texts}), len({text[-2:] for text in texts})
+    return firsts < lasts or (firsts == lasts and "-" in texts[0])
 
 
 def _date_readings(text: str) -> tuple[int, int]:
