@@ -30,14 +30,14 @@ def best_rollout(
     roll = partial(propose, policy, problem, known, seed=seed)
     plans: list[list[list[int]]] = []
     if known:
-        proposal = roll(greedy=None, sampled=SAMPLES)
+        proposal = roll(SAMPLES, temperature=1.0)
         costs = preference_costs(problem, proposal.probabilities(settings.rollout_weight), settings)
         plans += proposal.plans
     else:
         costs = distance_costs(problem)
         if deadline < math.inf:  # a few whole plans first, since the clock may cut the rest short
-            plans += roll(greedy=STARTS, sampled=None).plans
-    plans += roll(greedy=MULTI_START, sampled=None, deadline=deadline).plans
+            plans += roll(STARTS).plans
+    plans += roll(MULTI_START, deadline=deadline).plans
 
     for retry, heat in enumerate((*RETRY_TEMPERATURES, None), start=1):
         for routes in sorted(plans, key=partial(plan_cost, costs)):
@@ -45,9 +45,7 @@ def best_rollout(
                 return routes
         if heat is None or time.perf_counter() > deadline:
             break
-        plans = roll(
-            greedy=None, sampled=RETRIES, temperature=heat, seed=seed + retry, deadline=deadline
-        ).plans
+        plans = roll(RETRIES, temperature=heat, seed=seed + retry, deadline=deadline).plans
     raise InfeasibleError(
         "no rollout of the policy keeps the fleet's limits; hybrid mode can repair them."
     )

@@ -1,6 +1,8 @@
-"""The settings that a model fits to its site and the search obeys."""
+"""The settings that solving and training share."""
 
+import math
 from dataclasses import dataclass
+from numbers import Integral
 
 from hybrid_vrp.errors import InputError
 
@@ -32,3 +34,10 @@ class CostSettings:
                 raise InputError(f"{name} must be from 0 to 1, not {getattr(self, name)}.")
         if not 0 < self.shape <= 1:
             raise InputError(f"shape must be above 0 and at most 1, not {self.shape}.")
+
+
+def check_time_limit_and_seed(time_limit: float | None, seed: int) -> None:
+    if time_limit is not None and not 0 < time_limit < math.inf:
+        raise InputError(f"the time limit must be above 0 seconds, not {time_limit}.")
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**62):
+        raise InputError(f"seed must be a whole number from 0 to 2^62, not {seed}.")

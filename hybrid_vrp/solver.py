@@ -28,7 +28,7 @@ from hybrid_vrp.policy.network import choose_device
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import Search, improve
 from hybrid_vrp.search.costs import distance_costs, preference_costs
-from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings
+from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings, check_time_limit_and_seed
 
 Mode = Literal["hybrid", "neural"]
 
@@ -186,9 +186,9 @@ class Solver:
     def _propose(
         self, day: Problem, known: Archive | None, seed: int, deadline: float = math.inf
     ) -> Proposal:
-        greedy, sampled = (None, SAMPLES) if known else (STARTS, None)
+        effort, heat = (SAMPLES, 1.0) if known else (STARTS, 0.0)
         return propose(
-            self._policy, day, known, greedy=greedy, sampled=sampled, seed=seed, deadline=deadline
+            self._policy, day, known, effort, temperature=heat, seed=seed, deadline=deadline
         )
 
 
@@ -208,10 +208,7 @@ def _check_options(
         raise InputError("a maximum detour needs hybrid mode, since neural mode does no search.")
     if max_detour is not None and not 0 <= max_detour < math.inf:
         raise InputError(f"the maximum detour must be 0 or more, not {max_detour}.")
-    if time_limit is not None and not 0 < time_limit < math.inf:
-        raise InputError(f"the time limit must be above 0 seconds, not {time_limit}.")
-    if not (isinstance(seed, Integral) and 0 <= seed < 2**62):
-        raise InputError(f"seed must be a whole number from 0 to 2^62, not {seed}.")
+    check_time_limit_and_seed(time_limit, seed)
     if not (isinstance(workers, Integral) and workers >= 1):
         raise InputError(f"workers must be a whole number of 1 or more, not {workers}.")
 

@@ -30,7 +30,7 @@ __all__ = [
 
 # A street and a district, in units of the usual spacing of stops: in a town 0.3 and 1.2 km.
 CELL_SIZES = {"street": 3.0, "district": 12.0}
-AVERAGED_DAYS = 40  # the most relevant ones; more add time and no knowledge
+AVERAGED_DAYS = 40  # the most relevant ones, which bounds the time on a long history
 
 ARC_EVIDENCE = tuple(f"{level}_{name}" for level in ("stop", *CELL_SIZES) for name in PAIR_FEATURES)
 STOP_EVIDENCE = ("times_served", "share_served", *SITE_FEATURES)

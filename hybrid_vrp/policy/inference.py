@@ -56,44 +56,36 @@ def propose(
     policy: Policy,
     problem: Problem,
     archive: Archive | None,
+    effort: Effort,
     *,
-    greedy: Effort | None,
-    sampled: Effort | None,
-    temperature: float = 1.0,
+    temperature: float = 0.0,
     seed: int = 0,
     deadline: float = math.inf,
 ) -> Proposal:
-    """Roll the policy out greedily from distinct first stops, by sampling, or both.
-
-    Probabilities come from the samples, or without any from the greedy rollouts.
-    """
-    generator = torch.Generator().manual_seed(seed)
+    """Roll the policy out greedily from distinct first stops, or sample at a `temperature`."""
+    generator, greedy = torch.Generator().manual_seed(seed), not temperature
 
     def on_part(part: Problem) -> Proposal:
         if time.perf_counter() > deadline and part is not problem:
             return Proposal([[]], *[csr_array((part.num_nodes,) * 2)] * 2)
+        num_rollouts = effort.rollouts(part)
         # A site's habits are tied to its map, so only problems without a history are turned.
-        num_views = 1 if archive or not greedy else _num_views(greedy.rollouts(part), part)
+        num_views = 1 if archive or not greedy else _num_views(num_rollouts, part)
         evidence = gather_evidence(part, archive)
         batch = collate([describe(part, evidence, symmetry) for symmetry in range(num_views)])
         memory = policy.encode(batch.to(policy.device))[1]
-        plans: list[Routes] = []
-        from_rollouts = None
-        for effort, heat in ((sampled, temperature), (greedy, 0.0)):
-            if effort:
-                num = max(effort.rollouts(part) // num_views, 1)
-                rollouts = policy.rollout(
-                    memory,
-                    policy.first_moves(memory, num if heat else min(num, part.num_stops), not heat),
-                    temperature=heat,
-                    generator=generator,
-                    with_probabilities=from_rollouts is None,
-                    deadline=deadline,
-                )
-                plans += map(split_tour, rollouts.tours.flatten(0, 1).tolist())
-                if rollouts.probabilities is not None:
-                    from_rollouts = _completed(rollouts.probabilities, memory)
-        assert from_rollouts is not None
+        num = max(num_rollouts // num_views, 1)
+        rollouts = policy.rollout(
+            memory,
+            policy.first_moves(memory, min(num, part.num_stops) if greedy else num, greedy),
+            temperature=temperature,
+            generator=generator,
+            with_probabilities=True,
+            deadline=deadline,
+        )
+        assert rollouts.probabilities is not None
+        plans = list(map(split_tour, rollouts.tours.flatten(0, 1).tolist()))
+        from_rollouts = _completed(rollouts.probabilities, memory)
         return Proposal(plans, _sparse(memory.chances), _sparse(from_rollouts))
 
     if problem.num_stops <= MAX_DENSE_STOPS:

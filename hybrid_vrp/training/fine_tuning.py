@@ -113,7 +113,7 @@ class FineTuning:
         differences, distances = np.zeros((2, len(choices), len(self.held_out)))
         for k, (day, problem) in enumerate(zip(self.held_out, self.problems, strict=True)):
             proposal = propose(
-                policy, problem, self.archive, greedy=None, sampled=TRIAL_ROLLOUTS, seed=self.seed
+                policy, problem, self.archive, TRIAL_ROLLOUTS, temperature=1.0, seed=self.seed
             )
             for c, settings in enumerate(choices):
                 chances = proposal.probabilities(settings.rollout_weight)

@@ -1,7 +1,6 @@
 """Training as users call it: fine-tuning on a history, or pretraining without one."""
 
 import hashlib
-import math
 import time
 from copy import deepcopy
 from dataclasses import replace
@@ -13,6 +12,7 @@ from hybrid_vrp.history import History
 from hybrid_vrp.policy.model import Model
 from hybrid_vrp.policy.network import Policy, choose_device
 from hybrid_vrp.search import warm_up
+from hybrid_vrp.settings import check_time_limit_and_seed
 from hybrid_vrp.training import fine_tuning, pretraining
 from hybrid_vrp.training.loop import Course, Progress, Stage, Trainer
 
@@ -45,10 +45,7 @@ def train(
     """
     if not isinstance(history, History | None):
         raise InputError("history must be a History; read_history makes one from a file.")
-    if time_limit is not None and not 0 < time_limit < math.inf:
-        raise InputError(f"the time limit must be above 0 seconds, not {time_limit}.")
-    if not 0 <= seed < 2**62:
-        raise InputError(f"seed must be a whole number from 0 to 2^62, not {seed}.")
+    check_time_limit_and_seed(time_limit, seed)
     if checkpoint is not None:
         check_writable(checkpoint)
     say = progress or (lambda line: None)

@@ -80,14 +80,14 @@ def test_padding_changes_no_score():
 
 def test_a_stops_probabilities_sum_to_one_and_the_depots_to_the_routes():
     problem = random_problem(10, 0, Fleet(20, 3, use_all_vehicles=True))
-    proposal = propose(Policy.untrained(), problem, None, greedy=None, sampled=FEW)
+    proposal = propose(Policy.untrained(), problem, None, FEW, temperature=1.0)
     assert proposal.from_rollouts.sum(axis=1) == pytest.approx([3] + [1] * 10, abs=0.01)
 
 
 def test_a_large_problem_is_planned_in_groups(monkeypatch):
     monkeypatch.setattr(inference, "MAX_DENSE_STOPS", 20)
     problem = random_problem(45, 0, Fleet(12))
-    proposal = propose(Model.of(None).policy, problem, None, greedy=FEW, sampled=None)
+    proposal = propose(Model.of(None).policy, problem, None, FEW)
     assert keeps_limits(problem, proposal.plans[0])
     assert proposal.from_rollouts.sum(axis=1)[1:] == pytest.approx(1, abs=0.01)
 
