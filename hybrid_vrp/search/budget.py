@@ -1,8 +1,12 @@
-"""What a search may spend."""
+"""What a search may spend, how it is stopped and how it reports."""
 
 import math
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from threading import Event
+
+from hybrid_vrp.plan import NodeRoutes
 
 
 @dataclass(frozen=True)
@@ -13,16 +17,25 @@ class Budget:
     ----------
     deadline
         The value of `time.perf_counter()` at which to return. With None, the search does an amount
-        of work that follows from the problem's size, and the same input, seed and workers give the
-        same plan.
+        of work that follows from the problem's size, and the same input and seed give the same
+        plan.
     effort
         Multiplies that amount. A deadline overrides it.
+    stop
+        Once this is set, from any thread, no time is left, with or without a deadline.
+    report
+        A search calls it, on the caller's thread, with feasible routes for the whole problem: its
+        first, and then the better ones. They are what is left if Ctrl-C ends the search.
     """
 
     deadline: float | None = None
     effort: float = 1.0
+    stop: Event = field(default_factory=Event)
+    report: Callable[[NodeRoutes], None] = lambda routes: None
 
     def seconds_left(self) -> float:
+        if self.stop.is_set():
+            return 0.0
         if self.deadline is None:
             return math.inf
         return max(self.deadline - time.perf_counter(), 0.0)
