@@ -16,6 +16,7 @@ from hybrid_vrp.history import History
 from hybrid_vrp.io.text import escape
 from hybrid_vrp.plan import NodeRoutes, Plan
 from hybrid_vrp.problem import Problem
+from hybrid_vrp.report.ground import tile_source
 
 Row = dict[str, Any]
 
@@ -26,19 +27,21 @@ COLUMNS = (
 )
 
 
-def check_plan_path(path: StrPath, problem: Problem) -> None:
+def check_plan_path(path: StrPath, problem: Problem, tiles: str | None = None) -> None:
     """Raise `InputError` if `write_plan` could not write a plan for `problem` to `path`."""
     suffix = Path(path).suffix.lower()
     if suffix not in _FORMATS:
         raise InputError(f"{path}: the name of a plan must end in one of {', '.join(_FORMATS)}.")
     if suffix == ".geojson" and not problem.geographic:
         raise InputError(f"{path}: GeoJSON needs lat, lon, which the problem does not have.")
+    if suffix == ".html" and tiles is not None:
+        tile_source(tiles, problem)
     check_writable(path)
 
 
-def write_plan(plan: Plan, path: StrPath) -> None:
+def write_plan(plan: Plan, path: StrPath, tiles: str | None = None) -> None:
     """Write `.csv`, `.json`, `.sol`, `.png` or `.geojson`, as the suffix of `path` says."""
-    check_plan_path(path, plan.problem)
+    check_plan_path(path, plan.problem, tiles)
     write_atomically(path, _FORMATS[Path(path).suffix.lower()](plan))
 
 

@@ -1,1 +1,1 @@
-"""Pictures of plans and of backtests."""
+"""Pages and pictures of plans and of backtests."""
