@@ -2,6 +2,7 @@
 
 import datetime
 from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,6 +12,9 @@ from hybrid_vrp.plan import NodeRoutes, total_distance
 from hybrid_vrp.problem import Problem
 
 RECENT_DAYS = 28
+VEHICLE_DAYS = 120  # of those that name vehicles: older ones say little of who drives where
+VEHICLE_HALF_LIFE = 30  # in days of the history
+OTHER_WEEKDAY_WEIGHT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +97,34 @@ class History:
         """
         recent = self.before(date).days[-RECENT_DAYS:]
         alike = [day for day in recent if date and day.date.weekday() == date.weekday()] or recent
-        capacities = sorted({held for day in alike if (held := day.problem.fleet.capacity)})
+        kinds = (kind for day in alike for kind in day.problem.fleet.kinds)
+        capacities = sorted({kind.capacity for kind in kinds if kind.capacity})
         if len(capacities) > 1:
             raise InputError(
                 f"recent vehicles held from {capacities[0]:.12g} to {capacities[-1]:.12g}, "
                 "so the capacity must be given."
             )
         return capacities[0] if capacities else None
+
+    def vehicle_shares(self, date: datetime.date | None) -> dict[str, dict[str, float]]:
+        """By stop id, each vehicle's share of its visits before `date`, the usual vehicle first.
+
+        Recent days weigh more, and so do days on the weekday of `date`.
+        """
+        named = [day for day in self.days[: self.count_before(date)] if day.vehicles]
+        weights: dict[str, Counter] = defaultdict(Counter)
+        for age, day in enumerate(reversed(named[-VEHICLE_DAYS:])):
+            weight = 0.5 ** (age / VEHICLE_HALF_LIFE)
+            if date and day.date.weekday() != date.weekday():
+                weight *= OTHER_WEEKDAY_WEIGHT
+            for route, name in zip(day.routes, day.vehicles or (), strict=True):
+                for node in route if name else ():
+                    weights[day.problem.ids[node]][name] += weight
+        return {
+            stop: {name: weight / served.total() for name, weight in served.most_common()}
+            for stop, served in weights.items()
+        }
+
+    def usual_vehicles(self, date: datetime.date | None) -> dict[str, str]:
+        """By stop id, the vehicle with the largest of its `vehicle_shares`."""
+        return {stop: next(iter(shares)) for stop, shares in self.vehicle_shares(date).items()}

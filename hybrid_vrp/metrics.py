@@ -1,6 +1,6 @@
 """How unlike two sets of routes are, as defined by Mandi et al. (CP 2021)."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import pairwise
 
 # Routes by node number or by id, depot left out.
@@ -38,3 +38,12 @@ def route_difference(planned: AnyRoutes, driven: AnyRoutes) -> float:
             moved |= ours[i] ^ theirs[j]
     moved.update(*(ours[i] for i in free_ours), *(theirs[j] for j in free_theirs))
     return len(moved) / num_nodes
+
+
+def usual_vehicle_share(
+    routes: Sequence[Sequence[str]], vehicles: Sequence[str], usual: Mapping[str, str]
+) -> float | None:
+    """Of the stops that have a `usual` vehicle, the share on its route. None if no stop has one."""
+    served = zip(routes, vehicles, strict=True)
+    kept = [usual[stop] == name for route, name in served for stop in route if stop in usual]
+    return sum(kept) / len(kept) if kept else None

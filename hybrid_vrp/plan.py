@@ -1,44 +1,27 @@
-"""A feasible plan, and the one check that makes it so."""
+"""A feasible plan, and the forms that routes take."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from hybrid_vrp.errors import InfeasibleError
+from hybrid_vrp.feasibility import NodeRoutes, vehicle_names, violation
 from hybrid_vrp.files import StrPath
-from hybrid_vrp.problem import CAPACITY_UNITS, Problem
+from hybrid_vrp.problem import Problem
+from hybrid_vrp.route import Route
 
-# Routes as node numbers of a problem, depot left out. They may break any limit.
-NodeRoutes = Sequence[Sequence[int]]
-
-
-def violation(problem: Problem, routes: NodeRoutes) -> str | None:
-    """Say what makes `routes` infeasible for `problem`, or None if nothing does."""
-    fleet = problem.fleet
-    visited = np.array([node for route in routes for node in route], dtype=np.int64)
-    strays = visited[(visited < 1) | (visited > problem.num_stops)]
-    if len(strays):
-        return f"node {strays[0]} is not a stop of the problem"
-    visits = np.bincount(visited, minlength=problem.num_nodes)
-    for node in np.flatnonzero(visits[1:] != 1) + 1:
-        return f'stop "{problem.ids[node]}" is visited {visits[node]} times'
-    for number, route in enumerate(map(list, routes), start=1):
-        if not route:
-            return f"route {number} is empty"
-        if problem.load_units[route].sum() > CAPACITY_UNITS:
-            load = problem.demands[route].sum()
-            return f"route {number} carries {load:.12g}, but a vehicle holds {fleet.capacity:.12g}"
-        if fleet.max_route_length is not None:
-            length = problem.route_distance(route) + problem.service_times[route].sum()
-            if length > problem.length_limit:
-                limit = fleet.max_route_length
-                return f"route {number} has length {length:.12g}, but the limit is {limit:.12g}"
-    if fleet.vehicles is not None:
-        too_few = fleet.use_all_vehicles and len(routes) < fleet.vehicles
-        if too_few or len(routes) > fleet.vehicles:
-            return f"there are {len(routes)} routes for {fleet.vehicles} vehicles"
-    return None
+__all__ = [
+    "Changes",
+    "NodeRoutes",
+    "Plan",
+    "Route",
+    "giant_tour",
+    "plan_cost",
+    "split_tour",
+    "total_distance",
+    "violation",
+]
 
 
 def giant_tour(routes: NodeRoutes) -> np.ndarray:
@@ -63,19 +46,39 @@ def plan_cost(costs: np.ndarray, routes: NodeRoutes) -> float:
     return float(costs[tour[:-1], tour[1:]].sum())
 
 
-def total_distance(problem: Problem, routes: NodeRoutes) -> float:
+def total_distance(
+    problem: Problem, routes: NodeRoutes, vehicles: Sequence[str] | None = None
+) -> float:
+    """The true distance of `routes`. Without `vehicles`, they return if the fleet does."""
     tour = giant_tour(routes)
-    return float(problem.distances(tour[:-1], tour[1:]).sum())
+    legs = problem.distances(tour[:-1], tour[1:])
+    if vehicles is None:
+        legs[tour[1:] == 0] *= problem.fleet.returns
+    else:
+        legs[tour[1:] == 0] *= [problem.fleet.vehicle(name).returns for name in vehicles]
+    return float(legs.sum())
 
 
 @dataclass(frozen=True)
-class Route:
-    """One vehicle's trip: `stops` are the user's ids and `nodes` their numbers, depot left out."""
+class Changes:
+    """How a plan differs from the one that it was started from. All are stop ids.
 
-    stops: tuple[str, ...]
-    nodes: tuple[int, ...]
-    load: float
-    distance: float
+    Attributes
+    ----------
+    added
+        Served now, and not in the old plan.
+    dropped
+        In the old plan, and not served now: no longer ordered, or unserved.
+    moved
+        Served on another route than before.
+    reordered
+        On the same route as before, at another place in its order.
+    """
+
+    added: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+    moved: tuple[str, ...] = ()
+    reordered: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,33 +87,60 @@ class Plan:
 
     Attributes
     ----------
-    shortest_distance
-        With a history, the distance of the shortest plan found for the same problem.
+    shortest_distance, shortest_routes
+        With a history, the plan found for the same problem with no preferences.
     familiar_share
         With a history, the share of the plan's arcs that were driven on an earlier day.
+    unserved_reasons
+        Why each stop that no route visits was left out, by its id.
+    changes
+        After replanning, what changed.
     """
 
     problem: Problem = field(repr=False, compare=False)
     routes: tuple[Route, ...]
     shortest_distance: float | None = None
     familiar_share: float | None = None
+    shortest_routes: tuple[Route, ...] | None = field(default=None, repr=False)
+    unserved_reasons: Mapping[str, str] = field(default_factory=dict, hash=False)
+    changes: Changes | None = None
 
     def __post_init__(self) -> None:
-        _require_feasible(self.problem, self.nodes)
+        _require_feasible(self.problem, self.nodes, self.vehicles, self.unserved_reasons)
 
     @classmethod
-    def from_nodes(cls, problem: Problem, routes: NodeRoutes) -> "Plan":
-        """Make the plan of `routes`, or raise `InfeasibleError` with the limit that they break."""
-        _require_feasible(problem, routes)
-        return cls(problem, tuple(_route(problem, route) for route in routes))
+    def from_nodes(
+        cls,
+        problem: Problem,
+        routes: NodeRoutes,
+        vehicles: Sequence[str] | None = None,
+        unserved_reasons: Mapping[str, str] | None = None,
+    ) -> "Plan":
+        """Make the plan of `routes`, or raise `InfeasibleError` with the limit that they break.
+
+        `vehicles` names each route's vehicle. By default they are the fleet's, in its order.
+        """
+        names, reasons = vehicle_names(problem, len(routes), vehicles), dict(unserved_reasons or {})
+        _require_feasible(problem, routes, names, reasons)
+        measured = (Route.from_nodes(problem, *pair) for pair in zip(routes, names, strict=True))
+        return cls(problem, tuple(measured), unserved_reasons=reasons)
 
     @property
     def nodes(self) -> list[tuple[int, ...]]:
         return [route.nodes for route in self.routes]
 
     @property
+    def vehicles(self) -> list[str]:
+        return [route.vehicle for route in self.routes]
+
+    @property
     def distance(self) -> float:
         return float(sum(route.distance for route in self.routes))
+
+    @property
+    def cost(self) -> float:
+        """The fixed and per-distance costs of the vehicles used. By default, the distance."""
+        return float(sum(route.cost for route in self.routes))
 
     @property
     def detour(self) -> float | None:
@@ -122,8 +152,7 @@ class Plan:
     @property
     def unserved(self) -> tuple[str, ...]:
         """The ids of the stops that no route visits."""
-        served = {stop for route in self.routes for stop in route.stops}
-        return tuple(stop for stop in self.problem.ids[1:] if stop not in served)
+        return tuple(stop for stop in self.problem.ids[1:] if stop in self.unserved_reasons)
 
     def write(self, path: StrPath) -> None:
         """Write the plan in the format that the suffix of `path` names."""
@@ -132,13 +161,8 @@ class Plan:
         write_plan(self, path)
 
 
-def _require_feasible(problem: Problem, routes: NodeRoutes) -> None:
-    if reason := violation(problem, routes):
+def _require_feasible(
+    problem: Problem, routes: NodeRoutes, vehicles: Sequence[str], unserved: Mapping[str, str]
+) -> None:
+    if reason := violation(problem, routes, vehicles, unserved):
         raise InfeasibleError(f"the plan is not feasible: {reason}.")
-
-
-def _route(problem: Problem, route: Sequence[int]) -> Route:
-    nodes = [int(node) for node in route]
-    load = float(f"{problem.demands[nodes].sum():.12g}")  # 0.1 + 0.2 reads 0.3
-    stops = tuple(problem.ids[node] for node in nodes)
-    return Route(stops, tuple(nodes), load, problem.route_distance(nodes))

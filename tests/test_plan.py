@@ -35,7 +35,7 @@ def test_each_broken_limit_is_named(fleet, routes, cause):
 
 def test_a_plan_may_meet_every_limit_exactly():
     plan = Plan.from_nodes(RECTANGLE.with_fleet(Fleet(0.3, 2, True, 14)), [[1, 2], [3]])
-    assert plan.routes == (Route(("A", "B"), (1, 2), 0.3, 12), Route(("C",), (3,), 0.3, 8))
+    assert plan.routes == (Route(("A", "B"), (1, 2), 0.3, 12, 12), Route(("C",), (3,), 0.3, 8, 8))
     assert (plan.distance, plan.unserved, plan.detour) == (20, (), None)
     assert replace(plan, shortest_distance=16).detour == 0.25
     with pytest.raises(InfeasibleError):
