@@ -8,9 +8,11 @@ import time
 from statistics import fmean
 
 from hybrid_vrp import Model, Solver, backtest, read_history, route_difference, train
-from hybrid_vrp.evaluation.backtest import METHODS, read_days
+from hybrid_vrp.evaluation.backtest import DEFAULT_METHODS, read_days
 from hybrid_vrp.evaluation.methods import Method, Settings
 from hybrid_vrp.metrics import arcs
+
+MODES = ("hybrid", "neural")
 
 
 def as_mandi_rebuilds(routes):
@@ -80,10 +82,10 @@ def main():
         others["imitation only"] = options.imitation_only
     for name, other in others.items():
         solver = Solver(Model.of(other), history=history)
-        ablation += [Method(f"{m}, {name}", plain.solving(solver, mode=m)) for m in METHODS[:2]]
-    exact = backtest(history, days=days, model=model, methods=[*METHODS, *ablation])
+        ablation += [Method(f"{m}, {name}", plain.solving(solver, mode=m)) for m in MODES]
+    exact = backtest(history, days=days, model=model, methods=[*DEFAULT_METHODS, *ablation])
     show("The planners' number of routes", exact, history)
-    free = backtest(history, days=days, model=model, methods=METHODS[:2], fleet="free")
+    free = backtest(history, days=days, model=model, methods=MODES, fleet="free")
     show("No fleet limit", free, history)
 
 

@@ -75,7 +75,7 @@ def backtest(
         model=model,
         fine_tune=False if no_train else None,
         train_time_limit=train_time_limit,
-        methods=method or replay.METHODS,
+        methods=method or replay.DEFAULT_METHODS,
         fleet=fleet.value,
         betas=replay.BETAS if wants_plot else (),
         search=search.value,

@@ -11,6 +11,7 @@ from hybrid_vrp.errors import InfeasibleError, InputError
 from hybrid_vrp.evaluation.baselines import BASELINES, keeping_arcs
 from hybrid_vrp.evaluation.methods import Method, Planner, Settings
 from hybrid_vrp.evaluation.scores import FLOOR, Backtest, Outcome
+from hybrid_vrp.evaluation.successor_network import VARIANTS, refitted
 from hybrid_vrp.files import StrPath
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.io.text import read_text
@@ -24,7 +25,8 @@ from hybrid_vrp.search.costs import distance_costs
 from hybrid_vrp.solver import Solver
 from hybrid_vrp.training.train import train
 
-METHODS = ("hybrid", "neural", *BASELINES, FLOOR)
+DEFAULT_METHODS = ("hybrid", "neural", *BASELINES, FLOOR)
+METHODS = (*DEFAULT_METHODS, *VARIANTS)  # a network's daily fit is too slow for large sites
 BETAS = (0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 
 MAX_DEFAULT_DAYS = 30  # by default a fifth of the history is replayed, up to this many days
@@ -39,7 +41,7 @@ def backtest(
     model: Model | StrPath | None = None,
     fine_tune: bool | None = None,
     train_time_limit: float | None = None,
-    methods: Iterable[str | tuple[str, Planner]] = METHODS,
+    methods: Iterable[str | tuple[str, Planner]] = DEFAULT_METHODS,
     fleet: Literal["exact", "free"] = "exact",
     betas: Iterable[float] = (),
     search: Search = "auto",
@@ -80,6 +82,7 @@ def backtest(
     chosen = _by_name(methods, sweep)
     settings = Settings(search, time_limit, seed)
     planners = {name: settings.searching(costs) for name, costs in BASELINES.items()}
+    planners |= {name: settings.searching(refitted(name, seed)) for name in VARIANTS}
 
     if chosen.keys() & {"hybrid", "neural", *sweep}:
         first = replayed[0].date

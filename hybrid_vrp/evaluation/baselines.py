@@ -27,18 +27,18 @@ def shortest(problem: Problem, earlier: History) -> Costs:
 
 
 def markov(problem: Problem, earlier: History) -> Costs:
-    return _surprise(transition_probabilities(problem, earlier.days))
+    return surprise(transition_probabilities(problem, earlier.days))
 
 
 def markov_weekday(problem: Problem, earlier: History) -> Costs:
-    return _surprise(transition_probabilities(problem, _same_weekday(problem, earlier)))
+    return surprise(transition_probabilities(problem, _same_weekday(problem, earlier)))
 
 
 def markov_distance(problem: Problem, earlier: History) -> Costs:
     """Markov's probabilities, mixed half and half with ones that follow inverse distance."""
     distances = problem.distance_matrix()
-    nearness = _rows_of_one(1 / np.maximum(distances, LEAST_DISTANCE * distances.mean() or 1.0))
-    return _surprise((transition_probabilities(problem, earlier.days) + nearness) / 2)
+    nearness = rows_of_one(1 / np.maximum(distances, LEAST_DISTANCE * distances.mean() or 1.0))
+    return surprise((transition_probabilities(problem, earlier.days) + nearness) / 2)
 
 
 def last_same_weekday(problem: Problem, earlier: History) -> Costs:
@@ -81,7 +81,7 @@ def transition_probabilities(problem: Problem, days: Sequence[Day]) -> Floats:
         sources, targets = tour[:-1][both_today], tour[1:][both_today]
         counts[sources, targets] += weights[sources]
         weights[nodes[nodes >= 0]] *= 1 - LATEST_DAY_WEIGHT
-    return _rows_of_one(counts)
+    return rows_of_one(counts)
 
 
 def _nodes_in(problem: Problem, day: Day) -> np.ndarray:
@@ -95,10 +95,10 @@ def _same_weekday(problem: Problem, earlier: History) -> Sequence[Day]:
     return [day for day in earlier.days if day.date.weekday() == weekday]
 
 
-def _rows_of_one(weights: Floats) -> Floats:
+def rows_of_one(weights: Floats) -> Floats:
     weights = np.where(np.eye(len(weights), dtype=bool), 0.0, weights)
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _surprise(probabilities: Floats) -> Costs:
+def surprise(probabilities: Floats) -> Costs:
     return integer_costs(-np.log(probabilities + np.eye(len(probabilities))))

@@ -1,18 +1,17 @@
 """Ways to plan a replayed day, all with the same search, budget and seed."""
 
-import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hybrid_vrp.errors import InputError
 from hybrid_vrp.evaluation.baselines import ArcCosts
 from hybrid_vrp.history import History
 from hybrid_vrp.plan import NodeRoutes
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import Budget, Search, improve
 from hybrid_vrp.search.instance import Costs
+from hybrid_vrp.settings import check_time_limit_and_seed
 
 if TYPE_CHECKING:
     from hybrid_vrp.solver import Solver
@@ -39,8 +38,7 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.time_limit is not None and not 0 < self.time_limit < math.inf:
-            raise InputError(f"time_limit must be a number above 0, not {self.time_limit}.")
+        check_time_limit_and_seed(self.time_limit, self.seed)
 
     def improve(self, problem: Problem, costs: Costs, starts: Sequence[NodeRoutes]) -> NodeRoutes:
         budget = Budget(self.time_limit and time.perf_counter() + self.time_limit)
