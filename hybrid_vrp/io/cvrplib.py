@@ -1,37 +1,53 @@
-"""Reading VRPLIB problems and solutions.
+"""Reading VRPLIB problems and solutions."""
 
-Problems are parsed here because the vrplib package drops the node numbers of a section's rows,
-does not check their count, and knows only two matrix layouts.
-"""
-
-import math
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from vrplib.parse import parse_solution
 
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.files import StrPath
-from hybrid_vrp.geometry import Floats, Rounding
+from hybrid_vrp.fleet import Fleet, Vehicle
+from hybrid_vrp.geometry import Floats, Ints, Rounding
+from hybrid_vrp.io.keywords import Keywords
+from hybrid_vrp.io.limits import MAX_NODES, MAX_VEHICLES, check_limit
 from hybrid_vrp.io.text import read_text
-from hybrid_vrp.problem import Fleet, Problem
+from hybrid_vrp.problem import Problem
 
+# Each is one number for all vehicles, or a section with a line for each.
+VEHICLE_KEYWORDS = {
+    "VEHICLES_FIXED_COST": "fixed_cost",
+    "VEHICLES_UNIT_DISTANCE_COST": "distance_cost",
+    "VEHICLES_MAX_DISTANCE": "max_route_length",
+    "VEHICLES_MAX_DURATION": "max_duration",
+}
+ALLOWED_CLIENTS = "VEHICLES_ALLOWED_CLIENTS_SECTION"
+VEHICLE_SECTIONS = (
+    *(f"{keyword}_SECTION" for keyword in ("CAPACITY", *VEHICLE_KEYWORDS)),
+    ALLOWED_CLIENTS,
+)
 KEYWORDS = {
     *("NAME", "COMMENT", "TYPE", "DIMENSION", "CAPACITY", "VEHICLES", "DISTANCE", "SERVICE_TIME"),
     *("EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT", "NODE_COORD_TYPE", "DISPLAY_DATA_TYPE"),
     *("NODE_COORD_SECTION", "DISPLAY_DATA_SECTION", "EDGE_WEIGHT_SECTION"),
-    *("DEMAND_SECTION", "SERVICE_TIME_SECTION", "DEPOT_SECTION"),
+    *("DEMAND_SECTION", "SERVICE_TIME_SECTION", "TIME_WINDOW_SECTION", "DEPOT_SECTION"),
+    *VEHICLE_KEYWORDS,
+    *VEHICLE_SECTIONS,
 }
+# Asymmetric, capacitated, distance-limited, open, heterogeneous, site-dependent, with windows.
+TYPES = re.compile(r"|A?TSP(TW)?|([ACDO]{0,3}|HF?)VRP(TW)?|SDVRPTW")
 # What the keywords and problem types that hold these words ask for.
-CONSTRAINTS = {
-    "TIME_WINDOW|TW$": "time windows",
-    "CAPACITY_SECTION|VEHICLES_.*COST|^HF?VRP": "a mixed fleet",
+REFUSED = {
     "BACKHAUL|VRPB": "backhauls",
-    "PICKUP|PDP": "pickups",
+    "PICKUP|PDP|VRPSPD": "pickups",
+    "RELOAD|^MT": "several trips a vehicle",
     "VEHICLES_DEPOT|^MD": "several depots",
+    "PRIZE|^PC": "optional stops",
+    "RELEASE": "release times",
+    "^SDVRP": "split deliveries",
+    "GROUP|^GVRP": "groups of stops",
 }
 # Each triangle's cells in the order of the file. Columns of one half are rows of the other.
 TRIANGLES = {
@@ -44,10 +60,14 @@ _KEYWORD_LINE = re.compile(r"([A-Za-z_]\w*)\s*:?\s*(.*)")
 
 
 class Solution(NamedTuple):
-    """Routes as node numbers of the problem, and the cost that the file states."""
+    """Routes as node numbers of the problem, the stated cost, and the number of each route.
+
+    Where the fleet is mixed, a route's number is the name of its vehicle.
+    """
 
     routes: list[list[int]]
     cost: float | None
+    vehicles: list[str]
 
 
 def read_solution(path: StrPath) -> Solution:
@@ -57,167 +77,151 @@ def read_solution(path: StrPath) -> Solution:
     try:
         solution = parse_solution(text)
         cost = float(solution["cost"]) if "cost" in solution else None
-    except (ValueError, IndexError) as error:
+        numbers = re.findall(r"(?m)^ *Route *#? *(\d+) *:", text)
+        used = [pair for pair in zip(solution["routes"], numbers, strict=True) if pair[0]]
+    except (ValueError, IndexError, TypeError, AttributeError) as error:
         raise InputError(
-            f'{path}: lines must read like "Route #1: 4 2 7" or "Cost 784" ({error}).'
+            f'{path}: lines must read like "Route #1: 4 2 7" or "Cost 784".'
         ) from error
-    if not any(solution["routes"]):
+    if not used:
         raise InputError(f'{path}: there is no line like "Route #1: 4 2 7".')
-    return Solution([route for route in solution["routes"] if route], cost)
+    return Solution([route for route, _ in used], cost, [number for _, number in used])
 
 
-def read_vrplib(path: StrPath, rounding: Rounding | None) -> Problem:
+def read_vrplib(path: StrPath, rounding: Rounding | None, encoding: str | None = None) -> Problem:
     """The depot becomes node 0, and the customers 1..n in the order of their numbers."""
-    file = _File.read(path)
+    file = Keywords.parse(read_text(path, encoding), path, KEYWORDS)
+    _refuse_unsupported(file)
     size = file.count("DIMENSION")
     if size is None:
         raise file.error("DIMENSION is missing")
+    check_limit(f"{path}, DIMENSION", size, MAX_NODES, "nodes")
     explicit = file.choice("EDGE_WEIGHT_TYPE", ("EUC_2D", "EXPLICIT")) == "EXPLICIT"
     matrix = _matrix(file, size) if explicit else None
-    if not explicit and "EDGE_WEIGHT_SECTION" in file.entries:
+    if not explicit and "EDGE_WEIGHT_SECTION" in file:
         raise file.error("EDGE_WEIGHT_SECTION needs EDGE_WEIGHT_TYPE : EXPLICIT")
-    coordinates = file.by_node("NODE_COORD_SECTION", size, 2, required=not explicit)
-    if coordinates is None:
-        coordinates = file.by_node("DISPLAY_DATA_SECTION", size, 2)
-    capacity = file.number("CAPACITY")
-    demands = file.by_node("DEMAND_SECTION", size, 1, required=capacity is not None)
-
     depot = _depot(file, size)
     order = np.append(depot, np.delete(np.arange(size), depot))
-    service_times = file.by_node("SERVICE_TIME_SECTION", size, 1)
+
+    def by_node(keyword: str, width: int | None, required: bool = False) -> Floats | None:
+        if keyword not in file and not required:
+            return None
+        return file.table(keyword, size, width, signed="DATA" in keyword or "COORD" in keyword)[
+            order
+        ]
+
+    coordinates = by_node("NODE_COORD_SECTION", 2, required=not explicit)
+    if coordinates is None:
+        coordinates = by_node("DISPLAY_DATA_SECTION", 2)
+    demands = by_node("DEMAND_SECTION", None, "CAPACITY" in file or "CAPACITY_SECTION" in file)
+    demands = np.zeros((size, 1)) if demands is None else demands
+    service_times = by_node("SERVICE_TIME_SECTION", 1)
     if service_times is None:
         service_times = np.full((size, 1), file.number("SERVICE_TIME", least=0) or 0.0)
-        service_times[depot] = 0
-    is_tour = file.word("TYPE") in ("TSP", "ATSP")
-    fleet = Fleet(
-        capacity, file.count("VEHICLES") or int(is_tour) or None, False, file.number("DISTANCE")
-    )
+        service_times[0] = 0
+    windows = by_node("TIME_WINDOW_SECTION", 2, required=file.word("TYPE").endswith("TW"))
+    # DISTANCE counts service times toward its limit. This other limit does not, which a speed says.
+    distance_alone = "VEHICLES_MAX_DISTANCE" in file or "VEHICLES_MAX_DISTANCE_SECTION" in file
+    if distance_alone and "DISTANCE" in file:
+        raise file.error("DISTANCE and VEHICLES_MAX_DISTANCE are both given; keep one")
     try:
         return Problem(
-            None if coordinates is None else coordinates[order],
-            None if demands is None else demands[order, 0],
-            fleet,
+            coordinates,
+            demands[:, 0],
+            _fleet(file, demands.shape[1]),
             matrix=None if matrix is None else matrix[np.ix_(order, order)],
             rounding=rounding or ("none" if explicit else "nearest"),
-            service_times=service_times[order, 0],
+            service_times=service_times[:, 0],
+            other_demands=_further(demands.T),
+            windows=windows,
+            speed=1.0 if distance_alone and service_times.any() else None,
+            pinned=_pinned(file, order),
             name=Path(path).stem,
         )
     except InputError as error:
+        if str(error).startswith(str(path)):
+            raise
         raise InputError(f"{path}: {error}") from error
 
 
-@dataclass
-class _File:
-    """The lines of each keyword, with their numbers."""
-
-    path: StrPath
-    entries: dict[str, list[tuple[int, str]]] = field(default_factory=dict)
-
-    @classmethod
-    def read(cls, path: StrPath) -> "_File":
-        file, keyword = cls(path), ""
-        for number, line in enumerate(map(str.strip, read_text(path).splitlines()), start=1):
-            if not line or line.startswith("#"):
-                continue
-            if line.rstrip("\x1a").upper() in ("EOF", ""):
-                break
-            match = _KEYWORD_LINE.match(line)
-            word = match[1].upper() if match else ""
-            if match and (":" in line or word in KEYWORDS or word.endswith("_SECTION")):
-                keyword, line = word, match[2]
-                if keyword in file.entries and keyword != "COMMENT":
-                    raise file.error(f"{keyword} is given twice", number)
-                file.entries[keyword] = []
-            elif not keyword.endswith("_SECTION"):
-                raise file.error(
-                    f'"{line[:40]}" is not VRPLIB (name a table of orders .csv)', number
-                )
-            if line:
-                file.entries[keyword].append((number, line))
-        file.refuse_unsupported()
-        return file
-
-    def refuse_unsupported(self) -> None:
-        unknown = [keyword for keyword in self.entries if keyword not in KEYWORDS]
-        kind = self.word("TYPE")
-        if kind not in ("", "CVRP", "VRP", "ACVRP", "DCVRP", "DVRP", "TSP", "ATSP"):
-            unknown.append(f"TYPE {kind}")
-        for name in unknown:
-            for pattern, meaning in CONSTRAINTS.items():
-                if re.search(pattern, name.removeprefix("TYPE ")):
-                    raise self.error(
-                        f"{name} asks for {meaning}, which hybrid-vrp does not support"
-                    )
-        if unknown:
-            raise self.error(f"{unknown[0]} is not supported")
-
-    def error(self, cause: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.path}{f', line {line}' if line else ''}: {cause}.")
-
-    def word(self, keyword: str) -> str:
-        return "".join(text for _, text in self.entries.get(keyword, ())).upper()
-
-    def choice(self, keyword: str, choices: tuple[str, ...]) -> str:
-        word = self.word(keyword)
-        if word not in choices:
-            found = f"{keyword} {word} is not supported" if word else f"{keyword} is missing"
-            raise self.error(f"{found}; it can be {', '.join(choices)}")
-        return word
-
-    def number(self, keyword: str, least: float = math.ulp(0)) -> float | None:
-        if keyword not in self.entries:
-            return None
-        values = self.stream(keyword)
-        if len(values) != 1 or values[0] < least:
-            rule = "above 0" if least else "of 0 or more"
-            raise self.error(f'{keyword} must be a number {rule}, not "{self.word(keyword)}"')
-        return float(values[0])
-
-    def count(self, keyword: str) -> int | None:
-        value = self.number(keyword)
-        if value is not None and not value.is_integer():
-            raise self.error(f"{keyword} must be a whole number, not {value}")
-        return None if value is None else int(value)
-
-    def rows(self, keyword: str) -> list[Floats]:
-        if keyword not in self.entries:
-            raise self.error(f"{keyword} is missing")
-        rows = []
-        for number, text in self.entries[keyword]:
-            try:
-                rows.append(np.asarray_chkfinite(text.split(), dtype=np.float64))
-            except ValueError as error:
-                raise self.error(f'{keyword} needs numbers, not "{text[:40]}"', number) from error
-        return rows
-
-    def stream(self, keyword: str) -> Floats:
-        """A keyword's numbers, wherever its lines break."""
-        return np.concatenate([np.empty(0), *self.rows(keyword)])
-
-    def by_node(self, keyword: str, size: int, width: int, required: bool = False) -> Floats | None:
-        """A section's values in the order of the node numbers that start its lines."""
-        if keyword not in self.entries and not required:
-            return None
-        found: dict[float, Floats] = {}
-        for row, (line, _) in zip(self.rows(keyword), self.entries[keyword], strict=True):
-            node = row[0]
-            if len(row) != width + 1:
-                raise self.error(
-                    f"{keyword} needs {width + 1} numbers a line, not {len(row)}", line
-                )
-            if not (node.is_integer() and 1 <= node <= size):
-                raise self.error(f"{keyword} lists node {node:g}, outside 1 to {size}", line)
-            if node in found:
-                raise self.error(f"{keyword} lists node {node:g} twice", line)
-            if width == 1 and row[1] < 0:
-                raise self.error(f"{keyword} needs 0 or more, not {row[1]:g}", line)
-            found[node] = row[1:]
-        for missing in (node for node in range(1, size + 1) if node not in found):
-            raise self.error(f"{keyword} lacks node {missing}, though DIMENSION is {size}")
-        return np.array([found[node] for node in range(1, size + 1)])
+def _refuse_unsupported(file: Keywords) -> None:
+    unknown = [keyword for keyword in file.entries if keyword not in KEYWORDS]
+    if not TYPES.fullmatch(kind := file.word("TYPE")):
+        unknown.append(f"TYPE {kind[:40]}")
+    for name in unknown:
+        for pattern, meaning in REFUSED.items():
+            if re.search(pattern, name.removeprefix("TYPE ")):
+                raise file.error(f"{name} asks for {meaning}, which hybrid-vrp does not support")
+    if unknown:
+        raise file.error(f"{unknown[0]} is not supported")
+    for keyword in file.entries:
+        if f"{keyword}_SECTION" in file and keyword != "SERVICE_TIME":
+            raise file.error(f"{keyword} and {keyword}_SECTION are both given; keep one")
 
 
-def _matrix(file: _File, size: int) -> Floats:
+def _further(loads: Floats) -> dict[str, Any]:
+    """Every kind of load but the first, by name."""
+    return {f"demand{number}": load for number, load in enumerate(loads[1:].tolist(), start=2)}
+
+
+def _fleet(file: Keywords, num_loads: int) -> Fleet:
+    kind, count = file.word("TYPE"), file.count("VEHICLES")
+    shared: dict[str, Any] = {
+        name: file.number(keyword, least=0)
+        for keyword, name in VEHICLE_KEYWORDS.items()
+        if keyword in file
+    }
+    shared["returns"] = "O" not in kind
+    if "DISTANCE" in file:
+        shared["max_route_length"] = file.number("DISTANCE")
+    if "CAPACITY" in file:
+        held = file.stream("CAPACITY")
+        if len(held) != num_loads or held[0] <= 0:
+            raise file.error(
+                f"CAPACITY must be a number above 0 for each column of DEMAND_SECTION, "
+                f'not "{file.word("CAPACITY")[:40]}"'
+            )
+        shared |= {"capacity": float(held[0]), "capacities": _further(held)}
+    if not any(section in file for section in VEHICLE_SECTIONS):
+        return Fleet(vehicles=count or int("TSP" in kind) or None, **shared)
+
+    if count is None:
+        raise file.error("VEHICLES is missing, which a section of vehicles needs")
+    check_limit(f"{file.path}, VEHICLES", count, MAX_VEHICLES, "vehicles")
+    own = [dict(shared) for _ in range(count)]
+    if "CAPACITY_SECTION" in file:
+        table = file.table("CAPACITY_SECTION", count, num_loads, of="vehicle")
+        for limits, held in zip(own, table, strict=True):
+            limits |= {"capacity": float(held[0]), "capacities": _further(held)}
+    for keyword, name in VEHICLE_KEYWORDS.items():
+        if f"{keyword}_SECTION" in file:
+            table = file.table(f"{keyword}_SECTION", count, 1, of="vehicle")
+            for limits, value in zip(own, table[:, 0].tolist(), strict=True):
+                limits[name] = value
+    return Fleet.of(Vehicle(str(number), **limits) for number, limits in enumerate(own, start=1))
+
+
+def _pinned(file: Keywords, order: Ints) -> dict[str, list[str]]:
+    """The vehicles that may serve each stop, where those are not all."""
+    if ALLOWED_CLIENTS not in file:
+        return {}
+    count = file.count("VEHICLES") or 0
+    allowed: dict[float, set[int]] = {node + 1: set() for node in order.tolist()}
+    for vehicle, (line, nodes) in enumerate(file.numbered(ALLOWED_CLIENTS, count, "vehicle"), 1):
+        for node in nodes.tolist():
+            if node not in allowed:
+                raise file.error(f"{ALLOWED_CLIENTS} lists node {node:g}, which is none", line)
+            allowed[node].add(vehicle)
+    pinned = {}
+    for stop, (node, vehicles) in enumerate(allowed.items()):
+        if stop and not vehicles:
+            raise file.error(f"{ALLOWED_CLIENTS} lets no vehicle serve node {node:g}")
+        if stop and len(vehicles) < count:
+            pinned[str(stop)] = list(map(str, vehicles))
+    return pinned
+
+
+def _matrix(file: Keywords, size: int) -> Floats:
     layout = file.choice("EDGE_WEIGHT_FORMAT", ("FULL_MATRIX", *TRIANGLES))
     values = file.stream("EDGE_WEIGHT_SECTION")
     indices, offset = TRIANGLES.get(layout, (None, 0))
@@ -235,8 +239,8 @@ def _matrix(file: _File, size: int) -> Floats:
     return matrix
 
 
-def _depot(file: _File, size: int) -> int:
-    listed = file.stream("DEPOT_SECTION") if "DEPOT_SECTION" in file.entries else ()
+def _depot(file: Keywords, size: int) -> int:
+    listed = file.stream("DEPOT_SECTION") if "DEPOT_SECTION" in file else ()
     depots = [node for node in listed if node != -1] or [1.0]
     if len(depots) > 1:
         raise file.error("DEPOT_SECTION lists several depots, which hybrid-vrp does not support")

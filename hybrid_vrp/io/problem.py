@@ -1,6 +1,7 @@
 """Reading a problem from either kind of file, with the caller's limits on top."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from hybrid_vrp.errors import InputError
@@ -8,7 +9,7 @@ from hybrid_vrp.geometry import Rounding
 from hybrid_vrp.io.cvrplib import read_vrplib
 from hybrid_vrp.io.orders import read_orders
 from hybrid_vrp.io.table import Source
-from hybrid_vrp.problem import Fleet, Problem
+from hybrid_vrp.problem import Problem
 
 VRPLIB_SUFFIXES = (".vrp", ".txt")
 
@@ -42,10 +43,11 @@ def read_problem(
         raise InputError(f'rounding "{rounding}" is for VRPLIB files; a table is never rounded.')
     own = problem.fleet
     return problem.with_fleet(
-        Fleet(
-            (own.capacity or default_capacity) if capacity is None else capacity,
-            own.vehicles if vehicles is None else vehicles,
-            use_all_vehicles,
-            own.max_route_length if max_route_length is None else max_route_length,
+        replace(
+            own,
+            capacity=(own.capacity or default_capacity) if capacity is None else capacity,
+            vehicles=own.vehicles if vehicles is None else vehicles,
+            use_all_vehicles=use_all_vehicles,
+            max_route_length=own.max_route_length if max_route_length is None else max_route_length,
         )
     )

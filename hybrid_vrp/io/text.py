@@ -1,33 +1,68 @@
 """Getting at a file's content, and keeping users' text safe in spreadsheets."""
 
+import os
 import re
-from pathlib import Path
+from itertools import filterfalse, islice
 
 import chardet
 
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.files import StrPath
+from hybrid_vrp.io.limits import MAX_BYTES, check_limit
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# Unicode, and the code pages in which Windows saves a CSV file.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *("gb18030", "big5"),
+)
+# A few names say little about their language, so a near tie goes to the commonest code page.
+WEIGHTS = {"Windows-1252": 2}
 # What a spreadsheet would run as a formula, behind any apostrophes of the user's own.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
 def read_bytes(path: StrPath) -> bytes:
     try:
-        return Path(path).read_bytes()
+        with open(path, "rb") as file:
+            check_limit(path, os.fstat(file.fileno()).st_size, MAX_BYTES, "bytes")
+            chunks = list(islice(iter(lambda: file.read(2**20), b""), MAX_BYTES // 2**20 + 1))
     except OSError as error:
         raise InputError(f"{path}: cannot read the file ({error.strerror}).") from error
+    check_limit(path, sum(map(len, chunks)), MAX_BYTES, "bytes")  # a pipe tells no size
+    return b"".join(chunks)
 
 
-def read_text(path: StrPath) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252."""
-    content = read_bytes(path)
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+def read_text(path: StrPath, encoding: str | None = None) -> str:
+    return decode(read_bytes(path), path, encoding)[0]
+
+
+def decode(content: bytes, where: object, encoding: str | None = None) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    if encoding is None:
+        guesses = chardet.detect_all(
+            _telling_part(content),
+            ignore_threshold=True,
+            max_bytes=len(content) + 1,
+            include_encodings=ENCODINGS,
+            prefer_superset=True,
+        )
+        best = max(guesses, key=lambda g: g["confidence"] * WEIGHTS.get(g["encoding"] or "", 1))
+        encoding = best["encoding"] or ""
     try:
-        return content.decode(found["encoding"] or "")
-    except (LookupError, UnicodeError) as error:
-        raise InputError(f"{path}: this is not text in UTF-8, UTF-16 or Windows-1252.") from error
+        return content.decode(encoding).removeprefix("\ufeff"), encoding
+    except (LookupError, ValueError) as error:
+        cause = f"this is not text in {encoding}" if encoding else "this is not text"
+        raise InputError(f"{where}: {cause}; --encoding names a file's encoding.") from error
+
+
+def _telling_part(content: bytes) -> bytes:
+    """The cells that are not plain ASCII, since a table's numbers drown out its few words."""
+    if b"\0" in content:
+        return content
+    lines = () if content.isascii() else filterfalse(bytes.isascii, content.splitlines())
+    cells = b",".join(lines).translate(bytes.maketrans(b";\t", b",,")).split(b",")
+    return b" ".join([*dict.fromkeys(filterfalse(bytes.isascii, cells)), b""])
 
 
 def escape(text: str) -> str:

@@ -56,7 +56,7 @@ def test_json(tmp_path):
 
 def test_sol(tmp_path):
     PLAN.write(tmp_path / "plan.sol")
-    assert read_solution(tmp_path / "plan.sol") == ([[2, 1], [3]], 20)
+    assert read_solution(tmp_path / "plan.sol")[:2] == ([[2, 1], [3]], 20)
 
 
 def test_geojson_has_lon_before_lat(tmp_path):
