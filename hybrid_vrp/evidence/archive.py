@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy.sparse import csr_array
 
 from hybrid_vrp import geometry
 from hybrid_vrp.errors import InputError
@@ -110,6 +111,15 @@ class Archive:
         last = np.full(problem.num_nodes + 1, UNKNOWN)
         np.maximum.at(last, nodes, np.arange(len(nodes)))
         return last[:-1]
+
+    def arc_frequencies(self, problem: Problem) -> csr_array:
+        """The share of the days on which each arc between the problem's nodes was driven."""
+        nodes, size = self.nodes_visited(problem), problem.num_nodes
+        day = np.repeat(np.arange(len(self)), np.diff(self.visits.day_start))[1:]
+        sources, targets = nodes[:-1], nodes[1:]
+        counted = (sources != UNKNOWN) & (targets != UNKNOWN) & (sources != targets)
+        arcs = np.unique(((day * size + sources) * size + targets)[counted]) % size**2
+        return csr_array((np.full(len(arcs), 1 / len(self)), divmod(arcs, size)), (size, size))
 
     def familiar_share(self, problem: Problem, tour: Ints) -> float:
         """The share of the arcs along `tour` that were driven on some day."""

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hybrid_vrp.policy.encoder import NEVER, Encoding, mlp, rows_of, split_heads
-from hybrid_vrp.policy.features import FEATURES, NO_VEHICLE_LIMIT, Batch
-from hybrid_vrp.policy.state import State, allowed_moves
+from hybrid_vrp.policy.features import FEATURES, Batch
+from hybrid_vrp.policy.state import Masks, State, allowed_moves, masks_for
 from hybrid_vrp.problem import CAPACITY_UNITS
 
 LOGIT_CLIP = 10.0
@@ -22,8 +22,7 @@ class Memory(NamedTuple):
     """What the decoder needs of a batch, worked out before the first step."""
 
     batch: Batch
-    limit_fleet: bool
-    limit_length: bool
+    masks: Masks
     bias: Tensor  # [B, N, N]
     chances: Tensor  # [B, N, N]: the encoder's own estimate that each arc is driven
     queries: Tensor  # [B, N, width], for a node as the current one
@@ -79,8 +78,7 @@ class Decoder(nn.Module):
         facts = (*batch.points.unbind(-1), batch.distances[:, :, 0], demands, zone_sizes)
         return Memory(
             batch,
-            bool((batch.vehicles < NO_VEHICLE_LIMIT).any()),
-            bool(batch.length_limit.isfinite().any()),
+            masks_for(batch),
             encoding.bias,
             chances,
             queries.contiguous(),
@@ -97,7 +95,7 @@ class Decoder(nn.Module):
 
     def forward(self, memory: Memory, state: State) -> Tensor:
         """Logits [B, S, N] of the next move; NEVER where it is not allowed."""
-        allowed = allowed_moves(memory.batch, state, memory.limit_fleet, memory.limit_length)
+        allowed = allowed_moves(memory.batch, state, memory.masks)
         mask = (~allowed).float().mul_(NEVER)
         open_in_zone = _open_in_zone(memory, state)
         query = rows_of(memory.queries, state.current) + rows_of(memory.first_queries, state.first)

@@ -1,7 +1,7 @@
 """A problem and its evidence as the tensors that the network reads."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -54,6 +54,8 @@ FEATURES = {
     "zone_pair": (*_ZONE_PAIR, *ZONE_PAIR_FEATURES),
 }
 SCALING = {"lengths": "the median spacing of the day's stops", "loads": "a vehicle's capacity"}
+PLAIN_FEATURES = {"node": ("x", "y", "demand")}
+PLAIN_SCALING = {"lengths": "half the extent of the problem", "loads": "a vehicle's capacity"}
 
 
 class Batch(NamedTuple):
@@ -86,11 +88,45 @@ class Batch(NamedTuple):
         return Batch(*(tensor.to(device) for tensor in self))
 
 
+class PlainBatch(NamedTuple):
+    """Problems of one size with no evidence: all that the paper's network and the masks read."""
+
+    is_node: Tensor
+    points: Tensor  # within the square from -1 to 1
+    distances: Tensor
+    load_units: Tensor
+    service: Tensor
+    length_limit: Tensor
+    vehicles: Tensor
+    use_all_vehicles: Tensor
+
+    def to(self, device: torch.device) -> "PlainBatch":
+        return PlainBatch(*(tensor.to(device) for tensor in self))
+
+
+AnyBatch = Batch | PlainBatch
+SomeBatch = TypeVar("SomeBatch", Batch, PlainBatch)
+
+
+def in_square(points: Floats) -> tuple[Floats, Floats]:
+    """Points [..., N, 2] centred and scaled to just fit from -1 to 1, and that unit of length."""
+    low, high = points.min(-2, keepdims=True), points.max(-2, keepdims=True)
+    unit = (high - low).max(-1, keepdims=True) / 2
+    unit[unit == 0] = 1
+    return (points - (low + high) / 2) / unit, unit
+
+
+def describe_plainly(problem: Problem, symmetry: int = 0) -> PlainBatch:
+    points, unit = in_square(turned(problem.points, symmetry))
+    arrays = (np.ones(problem.num_nodes, dtype=bool), points, problem.distance_matrix() / unit)
+    return PlainBatch(*_tensors((*arrays, *_limits(problem, unit.item()))))
+
+
 def describe(problem: Problem, evidence: Evidence, symmetry: int = 0) -> Batch:
     """One problem as a batch of one, seen under one of the eight symmetries of the square."""
     unit = float(np.median(evidence.spacing[1:]))
     distances, spacing = evidence.distances / unit, evidence.spacing / unit
-    points = _turned(problem.points - problem.points[0], symmetry)
+    points = turned(problem.points - problem.points[0], symmetry)
     points *= distances[0].sum() / (np.hypot(*points.T).sum() or 1.0)
     demands = np.minimum(problem.demands / (problem.fleet.capacity or np.inf), 1.5)
     neighbours, zone = evidence.neighbours, evidence.zones.of_node
@@ -115,14 +151,23 @@ def describe(problem: Problem, evidence: Evidence, symmetry: int = 0) -> Batch:
         zone_sides,
         points,
         distances,
+    )
+    return Batch(*_tensors((*arrays, *_limits(problem, unit))))
+
+
+def _limits(problem: Problem, unit: float) -> tuple[np.ndarray, ...]:
+    return (
         problem.load_units,
         problem.service_times / unit,
         np.array([problem.length_limit / unit]),
         np.array([min(problem.fleet.vehicles or NO_VEHICLE_LIMIT, NO_VEHICLE_LIMIT)]),
         np.array([bool(problem.fleet.use_all_vehicles)]),
     )
+
+
+def _tensors(arrays: Iterable[np.ndarray]) -> Iterator[Tensor]:
     singles = (a.astype(np.float32) if a.dtype == np.float64 else a for a in arrays)
-    return Batch(*(torch.from_numpy(array)[None] for array in singles))
+    return (torch.from_numpy(array)[None] for array in singles)
 
 
 def pad_and_join(tensors: Sequence[Tensor]) -> Tensor:
@@ -134,15 +179,15 @@ def pad_and_join(tensors: Sequence[Tensor]) -> Tensor:
     return joined
 
 
-def collate(batches: Sequence[Batch]) -> Batch:
-    return (
-        batches[0] if len(batches) == 1 else Batch(*map(pad_and_join, zip(*batches, strict=True)))
-    )
+def collate(batches: Sequence[SomeBatch]) -> SomeBatch:
+    if len(batches) == 1:
+        return batches[0]
+    return type(batches[0])(*map(pad_and_join, zip(*batches, strict=True)))
 
 
-def _turned(points: Floats, symmetry: int) -> Floats:
+def turned(points: Floats, symmetry: int) -> Floats:
     signs = (1 - 2 * (symmetry & 1), 1 - (symmetry & 2))
-    return (points[:, ::-1] if symmetry & 4 else points) * signs
+    return (points[..., ::-1] if symmetry & 4 else points) * signs
 
 
 def _node_features(

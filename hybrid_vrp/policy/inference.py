@@ -1,9 +1,11 @@
-"""Running the policy on one problem of any size: arc probabilities and whole plans."""
+"""Running the policy on problems of any size: arc probabilities and whole plans."""
 
 import math
 import time
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,29 +14,40 @@ from scipy.sparse import block_diag, csr_array
 
 from hybrid_vrp.evidence import Archive, gather_evidence
 from hybrid_vrp.geometry import Ints
-from hybrid_vrp.plan import plan_cost, split_tour, violation
-from hybrid_vrp.policy.decoder import Memory
-from hybrid_vrp.policy.features import NUM_SYMMETRIES, collate, describe
+from hybrid_vrp.plan import split_tour, total_distance, violation
+from hybrid_vrp.policy.features import (
+    NUM_SYMMETRIES,
+    collate,
+    describe,
+    describe_plainly,
+)
 from hybrid_vrp.policy.network import Policy
+from hybrid_vrp.policy.sectors import sectors, without_fleet_size
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.settings import LEAST_PROBABILITY
 
-MAX_DENSE_STOPS = 1_200  # larger problems are split into neighbouring groups
+MAX_DENSE_STOPS = 1_200  # larger problems are always split into sectors
+NODES_PER_BATCH = 2_000
 Routes = list[list[int]]
 
 
 class Effort(NamedTuple):
-    """How many rollouts to make: `cells` over the number of nodes, within bounds."""
+    """How many rollouts to make: `cells` over the number of nodes, within bounds.
+
+    A rollout's time follows its number of steps, so sectors that are rolled out side by side are
+    quicker than the whole. Where the fleet's size is free, none has more than `sector_stops`.
+    """
 
     cells: int
     least: int
     most: int
+    sector_stops: int = MAX_DENSE_STOPS
 
     def rollouts(self, problem: Problem) -> int:
         return min(max(self.cells // problem.num_nodes, self.least), self.most)
 
 
-STARTS = Effort(cells=2_000, least=4, most=16)  # greedy plans for a search to start from
+STARTS = Effort(cells=1_000, least=4, most=16, sector_stops=200)  # for a search to start from
 SAMPLES = Effort(cells=16_000, least=16, most=128)  # for arc probabilities
 
 
@@ -51,7 +64,15 @@ class Proposal(NamedTuple):
         )
 
 
-@torch.inference_mode()
+class _Part(NamedTuple):
+    """A problem, or a sector of one, that is small enough for the network."""
+
+    problem: Problem
+    archive: Archive | None
+    num_rollouts: int
+    num_views: int
+
+
 def propose(
     policy: Policy,
     problem: Problem,
@@ -61,75 +82,145 @@ def propose(
     temperature: float = 0.0,
     seed: int = 0,
     deadline: float = math.inf,
+    with_probabilities: bool = True,
 ) -> Proposal:
     """Roll the policy out greedily from distinct first stops, or sample at a `temperature`."""
-    generator, greedy = torch.Generator().manual_seed(seed), not temperature
+    return propose_many(
+        policy,
+        [(problem, archive)],
+        effort,
+        temperature=temperature,
+        seed=seed,
+        deadline=deadline,
+        with_probabilities=with_probabilities,
+    )[0]
 
-    def on_part(part: Problem) -> Proposal:
-        if time.perf_counter() > deadline and part is not problem:
-            return Proposal([[]], *[csr_array((part.num_nodes,) * 2)] * 2)
-        num_rollouts = effort.rollouts(part)
+
+@torch.inference_mode()
+def propose_many(
+    policy: Policy,
+    asked: Sequence[tuple[Problem, Archive | None]],
+    effort: Effort,
+    *,
+    temperature: float = 0.0,
+    seed: int = 0,
+    deadline: float = math.inf,
+    with_probabilities: bool = True,
+) -> list[Proposal]:
+    """As `propose` on each problem and its archive, with like problems in one batch."""
+    splits = [_split(problem, effort) for problem, _ in asked]
+    parts = []
+    for (problem, archive), groups in zip(asked, splits, strict=True):
+        pieces = [without_fleet_size(problem, nodes) for nodes in groups] or [problem]
         # A site's habits are tied to its map, so only problems without a history are turned.
-        num_views = 1 if archive or not greedy else _num_views(num_rollouts, part)
-        evidence = gather_evidence(part, archive)
-        batch = collate([describe(part, evidence, symmetry) for symmetry in range(num_views)])
-        memory = policy.encode(batch.to(policy.device))[1]
-        num = max(num_rollouts // num_views, 1)
-        rollouts = policy.rollout(
-            memory,
-            policy.first_moves(memory, min(num, part.num_stops) if greedy else num, greedy),
-            temperature=temperature,
-            generator=generator,
-            with_probabilities=True,
-            deadline=deadline,
-        )
-        assert rollouts.probabilities is not None
-        plans = list(map(split_tour, rollouts.tours.flatten(0, 1).tolist()))
-        from_rollouts = _completed(rollouts.probabilities, memory)
-        return Proposal(plans, _sparse(memory.chances), _sparse(from_rollouts))
+        turn = not archive and not temperature
+        parts += [_part(piece, archive, effort.rollouts(problem), turn) for piece in pieces]
 
-    if problem.num_stops <= MAX_DENSE_STOPS:
-        return on_part(problem)
-    groups = list(_wedges(problem))
-    free = replace(problem.fleet, vehicles=None, use_all_vehicles=False)
-    parts = [problem.select(nodes).with_fleet(free) for nodes in groups]
-    return _joined(problem, groups, parts, list(map(on_part, parts)))
+    made = [_blank(part.problem, [[]]) for part in parts]
+    roll = partial(_roll, policy, temperature, seed, deadline, with_probabilities)
+    for indices, batches in _batches(policy, parts):
+        rolled = roll([parts[index] for index in indices], batches)
+        for index, proposal in zip(indices, rolled, strict=True):
+            made[index] = proposal
+        if time.perf_counter() > deadline:
+            break
+
+    results = zip(parts, made, strict=True)
+    return [
+        _joined(problem, groups, list(islice(results, len(groups)))) if groups else next(results)[1]
+        for (problem, _), groups in zip(asked, splits, strict=True)
+    ]
 
 
-def _num_views(num_rollouts: int, problem: Problem) -> int:
-    """Each view costs a pass of the encoder, which only enough rollouts can repay."""
-    return min(max(num_rollouts // max(min(problem.num_stops, 32), 1), 1), NUM_SYMMETRIES)
+def _split(problem: Problem, effort: Effort) -> list[Ints]:
+    """The problem's sectors, or none if it stays whole."""
+    whole = MAX_DENSE_STOPS if problem.fleet.vehicles else min(effort.sector_stops, MAX_DENSE_STOPS)
+    if problem.num_stops <= whole:
+        return []
+    return sectors(problem, min(effort.sector_stops, MAX_DENSE_STOPS // 2))
 
 
-def _completed(probabilities: torch.Tensor, memory: Memory) -> torch.Tensor:
-    """Where the clock stopped the rollouts short of a stop, the encoder's estimate stands in."""
-    unreached = (1 - probabilities.sum(-1, keepdim=True)).clamp(min=0)
-    return probabilities + unreached * memory.chances
+def _part(problem: Problem, archive: Archive | None, num_rollouts: int, turn: bool) -> _Part:
+    # Each view costs a pass of the encoder, which only enough rollouts can repay.
+    views = min(max(num_rollouts // min(problem.num_stops, 32), 1), NUM_SYMMETRIES) if turn else 1
+    return _Part(problem, archive, max(num_rollouts // views, 1), views)
+
+
+def _batches(policy: Policy, parts: list[_Part]) -> Iterator[tuple[list[int], list]]:
+    """The numbers of parts that can share a batch, and all their views."""
+    sizes = np.array([part.problem.num_nodes * part.num_views for part in parts])
+    order = sizes.argsort(kind="stable")
+    rounds = (sizes[order].cumsum() - 1) // NODES_PER_BATCH
+    for indices in np.split(order, np.flatnonzero(np.diff(rounds)) + 1) if parts else []:
+        alike: dict[tuple, tuple[list[int], list]] = defaultdict(lambda: ([], []))
+        for index in indices.tolist():
+            problem, archive, num_rollouts, num_views = parts[index]
+            views: list
+            if policy.config.blind:
+                views = [describe_plainly(problem, turn) for turn in range(num_views)]
+                kind = [problem.num_nodes]  # instance norm would count padding
+            else:
+                evidence = gather_evidence(problem, archive)
+                views = [describe(problem, evidence, turn) for turn in range(num_views)]
+                kind = [bool(views[0].stop_days.shape[2]), views[0].neighbours.shape[2]]
+            numbers, batches = alike[num_rollouts, min(num_rollouts, problem.num_stops), *kind]
+            numbers.append(index)
+            batches += views
+        yield from alike.values()
+
+
+def _roll(
+    policy: Policy,
+    temperature: float,
+    seed: int,
+    deadline: float,
+    with_probabilities: bool,
+    parts: list[_Part],
+    batches: list,
+) -> Iterator[Proposal]:
+    memory = policy.encode(collate(batches).to(policy.device))[1]
+    num = parts[0].num_rollouts
+    num = num if temperature else min(num, parts[0].problem.num_stops)
+    tours, summed = policy.rollout(
+        memory,
+        policy.first_moves(memory, num, distinct=not temperature),
+        temperature=temperature,
+        generator=torch.Generator().manual_seed(seed),
+        with_probabilities=with_probabilities,
+        deadline=deadline,
+    )
+    views = slice(0, 0)
+    for part in parts:
+        views = slice(views.stop, views.stop + part.num_views)
+        plans = list(map(split_tour, tours[views].flatten(0, 1).tolist()))
+        if summed is None:
+            yield _blank(part.problem, plans)
+            continue
+        size = part.problem.num_nodes
+        chances, sums = memory.chances[views, :size, :size], summed[views, :size, :size]
+        # Where the clock stopped the rollouts short of a stop, the encoder's estimate stands in.
+        unreached = (1 - sums.sum(-1, keepdim=True)).clamp(min=0)
+        yield Proposal(plans, _sparse(chances), _sparse(sums + unreached * chances))
+
+
+def _blank(problem: Problem, plans: list[Routes]) -> Proposal:
+    nothing = csr_array((problem.num_nodes, problem.num_nodes), dtype=np.float32)
+    return Proposal(plans, nothing, nothing)
 
 
 def _sparse(views: torch.Tensor) -> csr_array:
     mean = views.mean(0).cpu().numpy()
-    return csr_array(np.where(mean > LEAST_PROBABILITY, mean, 0))
+    arcs = np.nonzero(mean > LEAST_PROBABILITY)
+    return csr_array((mean[arcs], arcs), mean.shape)
 
 
-def _wedges(problem: Problem) -> Iterator[Ints]:
-    """Equal groups of stops by their bearing from the depot, each with the depot first."""
-    east, north = (problem.points[1:] - problem.points[0]).T
-    order = 1 + np.argsort(np.arctan2(north, east), kind="stable")
-    for stops in np.array_split(order, math.ceil(2 * len(order) / MAX_DENSE_STOPS)):
-        yield np.append(0, stops)
-
-
-def _joined(
-    problem: Problem, groups: list[Ints], parts: list[Problem], proposals: list[Proposal]
-) -> Proposal:
-    """The groups' proposals as one, whose only plan takes each group's shortest."""
+def _joined(problem: Problem, groups: list[Ints], made: list[tuple[_Part, Proposal]]) -> Proposal:
+    """The sectors' proposals as one, whose only plan takes each sector's shortest."""
     plan: Routes = []
-    for nodes, part, proposal in zip(groups, parts, proposals, strict=True):
-        distances = part.distance_matrix()
-        ranked = sorted(proposal.plans, key=lambda routes: plan_cost(distances, routes))
-        best = next((routes for routes in ranked if violation(part, routes) is None), ranked[0])
-        plan += [nodes[route].tolist() for route in best]
+    for nodes, (part, proposal) in zip(groups, made, strict=True):
+        ranked = sorted(proposal.plans, key=partial(total_distance, part.problem))
+        feasible = (routes for routes in ranked if violation(part.problem, routes) is None)
+        plan += [nodes[route].tolist() for route in next(feasible, ranked[0]) if route]
     node = np.concatenate(groups)
 
     def whole(blocks: list[csr_array]) -> csr_array:
@@ -138,6 +229,6 @@ def _joined(
 
     return Proposal(
         [plan],
-        whole([proposal.from_encoder for proposal in proposals]),
-        whole([proposal.from_rollouts for proposal in proposals]),
+        whole([proposal.from_encoder for _, proposal in made]),
+        whole([proposal.from_rollouts for _, proposal in made]),
     )

@@ -18,7 +18,7 @@ from hybrid_vrp.errors import InputError
 from hybrid_vrp.files import StrPath, write_atomically
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.plan import giant_tour, split_tour
-from hybrid_vrp.policy.features import FEATURES, SCALING
+from hybrid_vrp.policy.features import FEATURES, PLAIN_FEATURES, PLAIN_SCALING, SCALING
 from hybrid_vrp.policy.network import NetworkConfig, Policy
 from hybrid_vrp.problem import Fleet, Problem
 from hybrid_vrp.settings import CostSettings
@@ -57,9 +57,9 @@ class Model:
     def load(cls, path: StrPath) -> "Model":
         tensors, header = read_tensors(path, "model")
         try:
-            if header["features"] != json.loads(json.dumps(FEATURES)):
-                raise InputError("its network reads other features than this release makes")
             policy = Policy.untrained(NetworkConfig(**header["network"]))
+            if header["features"] != json.loads(json.dumps(_inputs(policy)["features"])):
+                raise InputError("its network reads other features than this release makes")
             policy.load_state_dict(with_prefix(tensors, "policy."))
             if not all(weights.isfinite().all() for weights in policy.parameters()):
                 raise InputError("its weights are not all numbers")
@@ -80,14 +80,19 @@ class Model:
         days, history = _pack_history(self.history)
         header = {
             "network": asdict(self.policy.config),
-            "features": FEATURES,
-            "scaling": SCALING,
+            **_inputs(self.policy),
             "settings": asdict(self.settings),
             "trained_until": self.trained_until and self.trained_until.isoformat(),
             "report": self.report,
             "days": days,
         }
         write_tensors(path, "model", self.policy.state_dict(prefix="policy.") | history, header)
+
+
+def _inputs(policy: Policy) -> dict[str, Any]:
+    if policy.config.blind:
+        return {"features": PLAIN_FEATURES, "scaling": PLAIN_SCALING}
+    return {"features": FEATURES, "scaling": SCALING}
 
 
 def write_tensors(

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from hybrid_vrp.policy.encoder import rows_of
-from hybrid_vrp.policy.features import Batch
+from hybrid_vrp.policy.features import NO_VEHICLE_LIMIT, AnyBatch
 from hybrid_vrp.problem import CAPACITY_UNITS
 
 LENGTH_SLACK = 1 + 1e-6  # for sums in single precision; the exact check comes afterwards
@@ -28,7 +28,19 @@ class State(NamedTuple):
     demand_left: Tensor
 
 
-def replay(batch: Batch, tours: Tensor) -> State:
+class Masks(NamedTuple):
+    """Which limits apply to any problem of a batch. Asked once, as asking stalls a GPU."""
+
+    fleet: bool
+    length: bool
+
+
+def masks_for(batch: AnyBatch) -> Masks:
+    limits = (batch.vehicles < NO_VEHICLE_LIMIT, batch.length_limit.isfinite())
+    return Masks(*(bool(limit.any()) for limit in limits))
+
+
+def replay(batch: AnyBatch, tours: Tensor) -> State:
     """The state at every step of `tours` [B, S, T], as S * T states a problem."""
     size, steps = batch.is_node.shape[1], torch.arange(tours.shape[-1], device=tours.device)
     at_stop = tours > 0
@@ -61,7 +73,7 @@ def replay(batch: Batch, tours: Tensor) -> State:
     return State(*(tensor.flatten(1, 2) for tensor in states))
 
 
-def advance(batch: Batch, state: State, move: Tensor) -> State:
+def advance(batch: AnyBatch, state: State, move: Tensor) -> State:
     """The state after each plan drives to the node in `move` [B, S]."""
     at_stop = move > 0
     demand = batch.load_units.gather(1, move)
@@ -81,7 +93,7 @@ def advance(batch: Batch, state: State, move: Tensor) -> State:
     )
 
 
-def allowed_moves(batch: Batch, state: State, limit_fleet: bool, limit_length: bool) -> Tensor:
+def allowed_moves(batch: AnyBatch, state: State, masks: Masks) -> Tensor:
     """Which nodes [B, S, N] each plan may drive to next. There is always at least one.
 
     Capacity is kept exactly. The fleet's size is kept as far as one step can see: a plan that
@@ -90,12 +102,12 @@ def allowed_moves(batch: Batch, state: State, limit_fleet: bool, limit_length: b
     demands, room = batch.load_units[:, None], (CAPACITY_UNITS - state.load)[..., None]
     under_way = state.current > 0
     stops = state.is_open & (demands <= room)
-    if limit_length:
+    if masks.length:
         onward = (batch.service + batch.distances[:, :, 0])[:, None]
         length = state.length[..., None] + rows_of(batch.distances, state.current) + onward
         stops &= length <= batch.length_limit[..., None] * LENGTH_SLACK
     may_return = under_way
-    if limit_fleet:
+    if masks.fleet:
         spare = batch.vehicles - state.routes_closed - 1  # vehicles after the one under way
         shortfall = state.demand_left - spare * CAPACITY_UNITS  # what this one must still take
         smallest = demands.masked_fill(~state.is_open, CAPACITY_UNITS).amin(-1, keepdim=True)

@@ -7,6 +7,8 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from hybrid_vrp.errors import InfeasibleError
 from hybrid_vrp.evidence import Archive
@@ -26,7 +28,7 @@ from hybrid_vrp.training.examples import (
     posed,
 )
 from hybrid_vrp.training.loop import Stage
-from hybrid_vrp.training.losses import imitation_loss
+from hybrid_vrp.training.losses import example_loss, imitation_loss
 
 STAGES = [
     Stage("imitation", preference=False, steps=300, time_share=0.7, rate=2e-3, validations=10),
@@ -66,7 +68,7 @@ def _latest(days: Sequence[Day], max_stops: int, least: int) -> Sequence[Day]:
 
 
 class FineTuning:
-    keeps_best = True
+    keeps_best, weight_decay = True, 0.01
 
     def __init__(self, history: History, seed: int, name: str) -> None:
         self.seed, self.name, self.archive = seed, name, Archive(history)
@@ -82,9 +84,11 @@ class FineTuning:
     def pace(self, parameter: str) -> float:
         return 1.0 if any(part in parameter for part in SITE_PARAMETERS) else SLOW_PACE
 
-    def batches(self, stage: Stage, first_step: int) -> Iterator[Example]:
+    def loss(self, policy: Policy, batch: Example, stage: Stage, draws: torch.Generator) -> Tensor:
+        return example_loss(policy, batch, stage.preference, draws)
+
+    def batches(self, stage: Stage, rng: np.random.Generator) -> Iterator[Example]:
         """Recent days are drawn more often. Each is posed in a few ways, each made once."""
-        rng = np.random.default_rng([self.seed, stage.preference, first_step])
         weights = 0.5 ** (np.linspace(1, 0, len(self.days)) / HALF_LIFE)
         per_round = max(4 * NODES_PER_BATCH // self.days[-1].problem.num_nodes, 2)
         while True:

@@ -1,5 +1,8 @@
 """The paper's reward and preference loss (Pan et al., IJCAI 2025), and imitation."""
 
+from collections.abc import Callable
+from typing import Literal
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -9,6 +12,8 @@ from hybrid_vrp.policy.encoder import NEVER, Encoding, rows_of
 from hybrid_vrp.policy.features import Batch
 from hybrid_vrp.policy.network import Policy
 from hybrid_vrp.training.examples import Example
+
+Objective = Literal["bradley-terry", "thurstone", "reinforce", "released"]
 
 ROLLOUTS = 8  # a problem, in the preference stage
 ALPHA = 0.03  # of Eq. 7
@@ -35,18 +40,42 @@ def reward(distances: Tensor, frequencies: Tensor, tours: Tensor, beta: float) -
     return -(1 - beta) * along_tours(distances, tours) - beta * arcs_missing(frequencies, tours)
 
 
-def preference_loss(log_likelihoods: Tensor, rewards: Tensor, alpha: float) -> Tensor:
-    """Eq. 7 and 9 under Bradley-Terry: of any two rollouts [B, S], favour the better rewarded.
+def preference_loss(
+    log_likelihoods: Tensor,
+    rewards: Tensor,
+    alpha: float,
+    log_chance: Callable[[Tensor], Tensor] = functional.logsigmoid,
+) -> Tensor:
+    """Eq. 7 and 9: of any two rollouts [B, S], favour the better rewarded.
 
-    The result is the mean over all pairs of `-log sigmoid(alpha * (log p(better) - log p(worse)))`,
-    where a tie counts as 0.
+    The result is the mean over all pairs of `-log_chance(alpha * (log p(better) - log p(worse)))`,
+    where a tie counts as 0. The default is Bradley and Terry's model.
     """
     margin = 1e-6 * rewards.abs().amax(-1)[:, None, None]  # one plan, summed in two orders
     is_better = rewards[:, :, None] > rewards[:, None] + margin
     gaps = log_likelihoods[:, :, None] - log_likelihoods[:, None]
     batch_size, num = rewards.shape
-    losses = -functional.logsigmoid(alpha * gaps) * is_better
+    losses = -log_chance(alpha * gaps) * is_better
     return losses.sum() / (batch_size * num * (num - 1) / 2)
+
+
+def reinforce_loss(log_likelihoods: Tensor, rewards: Tensor) -> Tensor:
+    """POMO's REINFORCE, whose baseline is the mean reward of a problem's rollouts."""
+    return -((rewards - rewards.mean(-1, keepdim=True)) * log_likelihoods).mean()
+
+
+def objective_loss(
+    objective: Objective, log_likelihoods: Tensor, rewards: Tensor, alpha: float
+) -> Tensor:
+    if objective == "bradley-terry":
+        return preference_loss(log_likelihoods, rewards, alpha)
+    if objective == "thurstone":
+        return preference_loss(log_likelihoods, rewards, alpha, torch.special.log_ndtr)
+    loss = reinforce_loss(log_likelihoods, rewards)
+    if objective == "released":
+        # The authors' code adds the bare gaps, over twice as many pairs: no sigmoid, no alpha.
+        loss = loss + preference_loss(log_likelihoods, rewards, 0.5, lambda gaps: gaps)
+    return loss
 
 
 def arc_loss(batch: Batch, encoding: Encoding, frequencies: Tensor) -> Tensor:

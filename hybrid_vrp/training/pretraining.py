@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import torch
 from numpy.random import Generator
+from torch import Tensor
 
 from hybrid_vrp.evidence import Archive
 from hybrid_vrp.plan import NodeRoutes
@@ -21,8 +22,8 @@ from hybrid_vrp.training.examples import (
     join,
     likeness_example,
 )
-from hybrid_vrp.training.loop import Stage
-from hybrid_vrp.training.losses import along_tours, arcs_missing
+from hybrid_vrp.training.loop import VALIDATION, Stage
+from hybrid_vrp.training.losses import along_tours, arcs_missing, example_loss
 
 STAGES = [
     Stage("imitation", preference=False, steps=200_000, time_share=0.75, rate=2e-3, validations=12),
@@ -35,11 +36,10 @@ DAYS_PER_SITE = 20
 SITES_PER_ROUND, PROBLEMS_PER_ROUND = 6, 16
 ROUNDS_KEPT = 24
 LIKENESS_USES, DISTANCE_USES = 4, 7
-TRAINING, VALIDATION = 0, 1  # streams of random numbers
 
 
 class Pretraining:
-    keeps_best = False
+    keeps_best, weight_decay = False, 0.01
 
     def __init__(self, seed: int, name: str) -> None:
         self.seed, self.name = seed, name
@@ -47,8 +47,10 @@ class Pretraining:
     def pace(self, parameter: str) -> float:
         return 1.0
 
-    def batches(self, stage: Stage, first_step: int) -> Iterator[Example]:
-        rng = np.random.default_rng([TRAINING, self.seed, stage.preference, first_step])
+    def loss(self, policy: Policy, batch: Example, stage: Stage, draws: torch.Generator) -> Tensor:
+        return example_loss(policy, batch, stage.preference, draws)
+
+    def batches(self, stage: Stage, rng: Generator) -> Iterator[Example]:
         days: deque[Example] = deque(maxlen=ROUNDS_KEPT * SITES_PER_ROUND * DAYS_PER_SITE)
         problems: deque[tuple[Problem, NodeRoutes]] = deque(
             maxlen=8 * ROUNDS_KEPT * PROBLEMS_PER_ROUND
@@ -70,7 +72,7 @@ class Pretraining:
 
     @cached_property
     def held_out(self) -> list[Example]:
-        rng = np.random.default_rng([VALIDATION, self.seed])
+        rng = np.random.default_rng([self.seed, 0, 0, 0, VALIDATION])
         examples = [day for _ in range(24) for day in _site_examples(rng, 100, days=3)]
         examples += [distance_example(*distance_problem(rng, 100), rng) for _ in range(16)]
         return [join(group) for group in in_batches(examples, 2 * NODES_PER_BATCH)]

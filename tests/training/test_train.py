@@ -5,7 +5,7 @@ import pytest
 import torch
 from sites import HABIT, OTHER_HABIT, date_of, history_of, orders, spelled
 
-from hybrid_vrp import HybridVrpError, InputError, Model, Solver, train
+from hybrid_vrp import InputError, Model, Solver, train
 from hybrid_vrp.evidence import Archive
 from hybrid_vrp.policy.network import NetworkConfig, Policy
 from hybrid_vrp.simulation import TRAINED_KINDS, UNSEEN_KINDS, simulate
@@ -29,7 +29,8 @@ def short_training(monkeypatch):
 
 
 class OneDay:
-    name, keeps_best = "one day", False
+    name, keeps_best, weight_decay = "one day", False, 0.01
+    loss = pretraining.Pretraining.loss
 
     def __init__(self):
         rng = np.random.default_rng(0)
@@ -38,7 +39,7 @@ class OneDay:
     def pace(self, parameter):
         return 1.0 if "encoder" in parameter else 0.5
 
-    def batches(self, stage, first_step):
+    def batches(self, stage, rng):
         return itertools.repeat(self.example)
 
     def validate(self, policy):
@@ -108,12 +109,18 @@ def test_a_checkpoint_resumes_only_its_own_training(short_training, tmp_path):
         train(history_of(*[OTHER_HABIT] * 10), resume=True, **options)
 
 
-def test_a_loss_that_is_not_finite_stops_training():
+@pytest.mark.parametrize("preference", [False, True])
+def test_a_loss_that_is_not_finite_stops_training_at_the_last_good_weights(preference):
     policy, course = Policy.untrained(TINY), OneDay()
-    course.example.batch.arcs[0, 1, 1] = torch.nan
-    with pytest.raises(HybridVrpError, match="not finite"):
-        Trainer(policy, course, print).run([Stage("imitation", False, 1, 1, 1e-2, 1)], None)
-    assert all(weights.isfinite().all() for weights in policy.parameters())
+    good, bad = course.example, OneDay().example
+    bad.batch.arcs[0, 1, 1] = torch.nan
+    course.batches = lambda *_: iter([good, good, good, bad])
+    expected = Policy.untrained(TINY)
+    trainer = Trainer(policy, course, lambda _: expected.load_state_dict(policy.state_dict()))
+    trainer.run([Stage("any", preference, 6, 1, 1e-2, 3)], None)
+    assert "the loss of step 4 is not finite" in trainer.failure
+    assert all(map(torch.equal, policy.parameters(), expected.parameters()))
+    assert not all(map(torch.equal, policy.parameters(), Policy.untrained(TINY).parameters()))
 
 
 def test_pretraining_learns_from_simulated_planners(monkeypatch):
