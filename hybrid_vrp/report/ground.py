@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,11 @@ def tile_source(tiles: str, problem: Problem) -> Tiles:
 def distance_unit(problem: Problem) -> str:
     """Kilometres where distances come from `lat, lon`; any other unit is not known."""
     return "km" if problem.geographic and problem.matrix is None else ""
+
+
+def walk(route: Sequence[int], returns: bool) -> list[int]:
+    """The nodes that a route passes, from the depot on."""
+    return [0, *map(int, route), *[0] * returns]
 
 
 def ground(problem: Problem) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def render_page(
         f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
         f"base-uri 'none'; form-action 'none'; img-src data: {image_origin}"
     )
-    content = json.dumps(data | {"title": title}, separators=(",", ":"), allow_nan=False)
+    content = json.dumps(data, separators=(",", ":"), allow_nan=False, default=float)
     page = Template(_asset("page.html")).substitute(
         policy=policy,
         title=html.escape(title),

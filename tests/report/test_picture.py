@@ -8,7 +8,7 @@ from hybrid_vrp.problem import Problem
 from hybrid_vrp.report.picture import draw_plans
 
 RECTANGLE = Problem([(0, 0), (3, 0), (3, 4), (0, 4)])
-FIRST_COLOUR = np.array([31, 119, 180]) / 255
+FIRST_COLOUR = np.array([31, 111, 208]) / 255
 
 
 def route_pixels(panels, highlight=None):

@@ -6,7 +6,7 @@ const [plannedMap, drivenMap] = ["planned", "driven"].map((side) => {
 });
 [plannedMap.twin, drivenMap.twin] = [drivenMap, plannedMap];
 
-const walksOf = (plan) => (plan.routes ?? []).map((route) => [0, ...route, 0]);
+const walksOf = (plan) => plan.walks ?? [];
 
 function describe(side, hit) {
   const { node, route, arc } = hit;
@@ -28,7 +28,7 @@ function showSide(id, map, title, plan, other) {
     marked: arcsOf(walk).map((arc) => !theirs.has(arc)),
   }));
   map.show({ routes });
-  const size = plan.routes ? dotted(count(routes.length, "route"), distance(plan.distance)) : "no plan was found";
+  const size = plan.walks ? dotted(count(routes.length, "route"), distance(plan.distance)) : "no plan was found";
   fill(byId(id).querySelector("h3"), title, h("span.soft", ` · ${size}`));
   const steps = ({ walk, marked }) => {
     return marked.map((differs, arc) => [" ", h(differs ? "mark" : "span.soft", "→"), " ", named(ids[walk[arc + 1]])]);
@@ -51,7 +51,7 @@ function choose(choice) {
     byId("figures"),
     figure(percent(plan.arcDifference), "of driven arcs missed"),
     figure(percent(plan.routeDifference), "of stops on another route"),
-    plan.routes && day.driven.distance > 0 && figure(change(plan.distance / day.driven.distance - 1), "distance against driven"),
+    plan.walks && day.driven.distance > 0 && figure(change(plan.distance / day.driven.distance - 1), "distance against driven"),
   );
   markChoice();
 }

@@ -40,6 +40,7 @@ const whole = numberFormat({ maximumFractionDigits: 0 });
 const tenths = numberFormat({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const small = numberFormat({ maximumSignificantDigits: 2 });
 const exact = numberFormat({ maximumSignificantDigits: 10 });
+const money = numberFormat({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const percent = numberFormat({ style: "percent" });
 const change = numberFormat({ style: "percent", maximumFractionDigits: 1, signDisplay: "exceptZero" });
 
