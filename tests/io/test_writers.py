@@ -45,10 +45,11 @@ def test_json(tmp_path):
     assert json.loads((tmp_path / "plan.json").read_text()) == {
         "date": "2026-03-23",
         "routes": [
-            {"stops": ["B", "A"], "load": 0.3, "distance": 12},
-            {"stops": ["C"], "load": 1.234, "distance": 8},
+            {"stops": ["B", "A"], "load": 0.3, "distance": 12, "cost": 12, "returns": True},
+            {"stops": ["C"], "load": 1.234, "distance": 8, "cost": 8, "returns": True},
         ],
         "distance": 20,
+        "cost": 20,
         "unserved": [],
         "familiar_share": 0,
     }
@@ -61,7 +62,7 @@ def test_sol(tmp_path):
 
 def test_geojson_has_lon_before_lat(tmp_path):
     Plan.from_nodes(replace(PROBLEM, geographic=True), PLAN.nodes).write(tmp_path / "a.geojson")
-    depot, line, first, *_ = json.loads((tmp_path / "a.geojson").read_text())["features"]
+    depot, line, _, first, *_ = json.loads((tmp_path / "a.geojson").read_text())["features"]
     assert line["geometry"]["coordinates"] == [[0, 0], [4, 3], [0, 3], [0, 0]]
     assert (depot["properties"]["stop"], first["properties"]["stop"]) == ("D", "B")
 

@@ -28,12 +28,15 @@ function showSide(id, map, title, plan, other) {
     marked: arcsOf(walk).map((arc) => !theirs.has(arc)),
   }));
   map.show({ routes });
-  const size = plan.walks ? dotted(count(routes.length, "route"), distance(plan.distance)) : "no plan was found";
+  const size = plan.walks ? dotted(count(routes.length, "route"), labelledDistance(plan.distance)) : "no plan was found";
   fill(byId(id).querySelector("h3"), title, h("span.soft", ` · ${size}`));
   const steps = ({ walk, marked }) => {
     return marked.map((differs, arc) => [" ", h(differs ? "mark" : "span.soft", "→"), " ", named(ids[walk[arc + 1]])]);
   };
-  const items = routes.map((route) => h("li", badge(named(route.label), route.colour), steps(route)));
+  const items = routes.map((route) => {
+    const closer = { title: "Zoom to this route", onclick: () => map.fit(route.walk) };
+    return h("li", h("button.plain", closer, badge(named(route.label), route.colour)), steps(route));
+  });
   fill(byId(id).querySelector("ol"), items);
 }
 

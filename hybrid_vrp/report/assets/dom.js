@@ -50,6 +50,7 @@ function amount(value) {
 }
 
 const distance = (value) => `${amount(value)} ${data.unit}`.trim();
+const labelledDistance = (value) => (data.unit ? "" : "distance ") + distance(value);
 const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 const dotted = (...parts) => present(parts).join(" · ");
 

@@ -13,11 +13,12 @@ class RouteMap {
     this.tooltip = h("div.tooltip", { role: "tooltip", hidden: "" });
     this.scale = h("div.scale");
     const button = (sign, title, onclick) => h("button", { title, "aria-label": title, onclick }, sign);
+    const corners = svg("svg", { viewBox: "0 0 14 14" }, svg("path", { d: "M1 5V1h4M9 1h4v4M13 9v4H9M5 13H1V9" }));
     const buttons = h(
       "div.zoom",
       button("+", "Zoom in", () => this.zoom(1.6)),
       button("−", "Zoom out", () => this.zoom(1 / 1.6)),
-      button("⛶", "Show everything", () => this.fit()),
+      button(corners, "Show everything", () => this.fit()),
     );
     const credit = tiles && h("div.credit", tiles.credit);
     element.prepend(...present([this.canvas, buttons, this.scale, credit, this.tooltip]));
@@ -37,15 +38,17 @@ class RouteMap {
 
   fit(nodes) {
     this.fitted = { nodes }; // until the user moves the map, it follows the window's size
-    this.view.fit(nodes, Math.min(60, this.view.width / 12));
+    this.view.fit(nodes, Math.min(50, this.view.height / 9));
     this.moved();
   }
 
   /** Bring `node` to the middle, near enough that the stops around it can be told apart. */
   goTo(node) {
     const { x, y } = this.view.ground;
-    const zoom = Math.max(this.view.zoom, this.wholeZoom() * Math.sqrt(x.length / 60));
-    this.move((view) => Object.assign(view, { x: x[node], y: y[node], zoom }));
+    const gaps = Float64Array.from(x, (_, other) => Math.hypot(x[other] - x[node], y[other] - y[node]));
+    const fifth = gaps.filter(Boolean).sort()[4] ?? Infinity;
+    this.move((view) => Object.assign(view, { x: x[node], y: y[node] }));
+    this.zoom(Math.max(70 / fifth / this.view.zoom, 1));
   }
 
   wholeZoom() {

@@ -27,16 +27,19 @@ class Painter {
     const { context } = this;
     const bright = routes.filter((route) => !route.faded);
     context.lineJoin = "round";
-    for (const route of routes.filter((route) => route.faded)) this.route(route, 0.15, 0.05);
+    for (const route of routes.filter((route) => route.faded)) {
+      this.route(route, 0.2, routes.length > 15 ? 0.03 : 0.12);
+      this.dots(route.walk, this.width * 1.5, `${route.colour}55`);
+    }
     this.stroke(ghosts.flatMap((walk) => this.arcs(walk)), "#7b8594", this.width * 3.2, 0.3);
     // Where routes are many, their long arcs at the depot would hide all others.
     for (const route of bright) this.route(route, 1, bright.length > 15 ? 0.14 : 1);
     for (const route of bright) this.stops(route);
-    for (const node of ringed) this.dot(node, this.width * 2 + 6, null, INK, 1.5);
+    this.dots(ringed, bright.some((route) => route.numbered) ? 12 : this.width * 2 + 4, null, INK, 1.5);
     for (const node of missing) this.cross(node);
     this.depot();
     if (selected !== null) {
-      this.dot(selected, 15, null, INK, 3);
+      this.dots([selected], 15, null, INK, 3);
       this.label(selected, 19);
     }
     if (bright.length > 1) bright.forEach((route) => this.name(route));
@@ -58,6 +61,7 @@ class Painter {
 
   stroke(lines, colour, width, alpha = 1, dashes = []) {
     const { context } = this;
+    if (!lines.length) return;
     Object.assign(context, { strokeStyle: colour, lineWidth: width, globalAlpha: alpha });
     context.setLineDash(dashes);
     context.beginPath();
@@ -85,22 +89,28 @@ class Painter {
   }
 
   stops({ walk, colour, numbered }) {
-    const withNumbers = numbered && this.room > 600;
+    const seen = (node) => node && this.view.holds(this.points[node]);
+    const room = (this.view.width * this.view.height) / walk.filter(seen).length;
+    if (!numbered || room < PIXELS_PER_LABEL) {
+      this.dots(walk, this.width * 1.9, colour, this.width > 1 && "#fff", 1.2);
+      return;
+    }
     walk.forEach((node, place) => {
-      if (!node || !this.view.holds(this.points[node])) return;
-      if (withNumbers) {
-        this.dot(node, 9.5, colour, "#fff", 1.5);
-        this.text(place, ...this.points[node], `600 ${place > 99 ? 8 : 11}px`, "#fff");
-      } else {
-        this.dot(node, this.width * 1.9, colour, this.width > 1 && "#fff", 1.2);
-      }
+      if (!seen(node)) return;
+      const [x, y] = this.points[node];
+      this.dots([node], 9.5, colour, "#fff", 1.5);
+      this.text(place, x, y, `600 ${place > 99 ? 8 : 11}px`, "#fff");
+      this.taken.push([x - 9, y - 9, 18, 18]);
     });
   }
 
-  dot(node, radius, inside, outside, width) {
+  dots(nodes, radius, inside, outside, width) {
     const { context } = this;
     context.beginPath();
-    context.arc(...this.points[node], radius, 0, 2 * Math.PI);
+    for (const [x, y] of nodes.map((node) => this.points[node]).filter((point) => this.view.holds(point))) {
+      context.moveTo(x + radius, y);
+      context.arc(x, y, radius, 0, 2 * Math.PI);
+    }
     Object.assign(context, { fillStyle: inside, strokeStyle: outside, lineWidth: width });
     if (inside) context.fill();
     if (outside) context.stroke();
@@ -161,7 +171,8 @@ class Painter {
   label(node, gap) {
     const [text, font] = [shortened(this.view.ground.ids[node]), node ? "11px" : "700 11px"];
     const [[x, y], width] = [this.points[node], this.measure(text, font) + 4];
-    const sides = [x + gap, x - gap - width].map((left) => [left, y - 12, width, 14]);
+    const lefts = [x + gap, x - gap - width].filter((left) => left > 0 && left + width < this.view.width);
+    const sides = lefts.map((left) => [left, y - 12, width, 14]);
     const bounds = sides.find((side) => this.claim(side));
     if (!bounds) return;
     this.box(bounds, "#ffffffb8");

@@ -36,11 +36,8 @@ function shortestNotice() {
     row("Routes", whole, routes.length, shortest.walks?.length),
     row("Arcs driven before", percent, data.familiarShare, shortest.familiarShare),
   );
-  const extra = data.distance - shortest.distance;
-  const gap = `${distance(Math.abs(extra))} ${extra > 0 ? "longer" : "shorter"} than`;
-  const title = `${Math.abs(shortest.detour) < 1e-9 ? "As long as" : gap} the shortest plan`;
-  const unlike = shortest.walks && h("p.soft", `It lacks ${percent(shortest.arcDifference)} of this plan's arcs.`);
-  return notice("shortest", false, title, table, unlike);
+  const unlike = shortest.walks && h("p.soft", `The shortest plan lacks ${percent(shortest.arcDifference)} of this plan's arcs.`);
+  return notice("shortest", false, "Compare with the shortest plan", table, unlike);
 }
 
 function routeCard(route) {
@@ -71,8 +68,9 @@ function visitRows(route) {
     const node = walk[arc + 1];
     const drive = h("li.leg", h("span.soft", distance(leg), route.reasons[arc] && " · "), reason(route, arc));
     if (!node) return [drive, row(0, "", times?.end)];
-    const facts = h("span.facts.soft", named(dotted(demandText(node), windowText(node), times && waitText(route, arc))));
-    return [drive, row(node, arc + 1, times?.arrivals[arc], facts, windowText(node) && windowBar(route, arc))];
+    const needs = h("span.facts.soft", named(demandText(node)));
+    const open = windowText(node) && [h("span.facts.soft", dotted(windowText(node), waitText(route, arc))), windowBar(route, arc)];
+    return [drive, row(node, arc + 1, times?.arrivals[arc], needs, open)];
   });
   return [row(0, "", times?.start), rows];
 }

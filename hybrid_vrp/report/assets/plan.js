@@ -11,11 +11,14 @@ function describe(hit) {
   const { node, arc } = hit;
   const route = hit.route?.source;
   const why = route && h("p", reason(route, arc));
-  if (node === null) return [map.arcTitle(hit), h("p", routeTitle(route), " ", distance(route.legs[arc])), why];
+  if (node === null) return [map.arcTitle(hit), h("p", routeTitle(route), " ", labelledDistance(route.legs[arc])), why];
+  const { x, y } = data.ground;
+  const others = ids.filter((_, other) => other !== node && x[other] === x[node] && y[other] === y[node]);
   const lines = [
     node ? dotted(demandText(node), data.stops.zones?.[node]) : "Depot",
     dotted(route?.times && `arrives ${time(route.times.arrivals[arc])}`, windowText(node) && `window ${windowText(node)}`),
     unserved.has(node) && `Not served: ${unserved.get(node)}`,
+    others.length > 0 && `Also here: ${others.slice(0, 5).join(", ")}${others.length > 5 ? ", …" : ""}`,
   ];
   return [
     h("strong", named(ids[node])),

@@ -27,7 +27,7 @@ function sheetColumns(route) {
   const stop = (node) => [
     h("strong", named(ids[node])),
     changeOf.has(node) && h("span.tag", changeOf.get(node)),
-    h("p.soft", named(dotted(zones?.[node], places?.[node].join(", ")))),
+    h("p.soft", named(dotted(zones?.[node], places?.[node].map((degrees) => degrees.toFixed(5)).join(", ")))),
   ];
   const arrival = (node, arc) => {
     if (!node) return time(arc < 0 ? times.start : times.end);

@@ -61,7 +61,7 @@ function routeFacts(route) {
   const { times, walk } = route;
   return dotted(
     count(stopsOf(route).length, "stop"),
-    distance(route.distance),
+    labelledDistance(route.distance),
     data.cost !== null && `cost ${money(route.cost)}`,
     times && `${time(times.start)}–${time(times.end)}`,
     walk.at(-1) !== 0 && "does not return",
