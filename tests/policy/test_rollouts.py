@@ -1,14 +1,15 @@
 import pytest
 import torch
 from sites import HABIT, history_of, keeps_limits, orders, random_problem
+from torch.utils._pytree import tree_map_only
 
 from hybrid_vrp import Fleet, Model, Problem
 from hybrid_vrp.evidence import Archive, gather_evidence
 from hybrid_vrp.plan import split_tour
 from hybrid_vrp.policy import inference
-from hybrid_vrp.policy.features import collate, describe
-from hybrid_vrp.policy.inference import Effort, propose
-from hybrid_vrp.policy.network import Policy
+from hybrid_vrp.policy.features import collate, describe, describe_plainly
+from hybrid_vrp.policy.inference import Effort, propose, propose_many
+from hybrid_vrp.policy.network import NetworkConfig, Policy
 from hybrid_vrp.policy.state import advance, replay
 
 FEW = Effort(cells=0, least=16, most=16)
@@ -99,3 +100,28 @@ def test_cuda_gives_the_cpus_scores():
     on_cpu = policy.score(policy.encode(batch)[1], tours)
     on_gpu = policy.cuda().score(policy.encode(batch.to(policy.device))[1], tours.cuda())
     torch.testing.assert_close(on_gpu.cpu(), on_cpu, atol=1e-2, rtol=1e-2)
+
+
+@pytest.mark.parametrize("config", [NetworkConfig(), NetworkConfig(16, 0, 2, 1, blind=True)])
+def test_off_the_cpu_a_rollout_never_reads_a_value(config):
+    problem, policy = (
+        random_problem(4, 0, Fleet(20, 3, max_route_length=9)),
+        Policy.untrained(config),
+    )
+    memory = policy.encode(describe_plainly(problem) if config.blind else batch_of(problem))[1]
+    starts = policy.first_moves(memory, 2, True).to("meta")
+    # Meta tensors have shapes alone, so anything that would stall a GPU raises an error.
+    memory = tree_map_only(torch.Tensor, lambda tensor: tensor.to("meta"), memory)
+    rollouts = policy.to("meta").rollout(memory, starts, temperature=1.0, with_probabilities=True)
+    assert rollouts.tours.shape == (1, 2, 9)
+
+
+def test_a_batch_gives_each_problem_its_own_proposal():
+    policy, archive = Model.of(None).policy, Archive(history_of(HABIT, HABIT))
+    asked = [(random_problem(size, size, Fleet(12)), None) for size in (40, 34, 5)]
+    asked.insert(1, (orders("abcdefghijkl", 2), archive))
+    together = propose_many(policy, asked, FEW, temperature=1.0)
+    for (problem, known), proposal in zip(asked, together, strict=True):
+        alone = propose(policy, problem, known, FEW, temperature=1.0)
+        assert proposal.plans == alone.plans
+        assert abs(proposal.probabilities(0.5) - alone.probabilities(0.5)).max() < 1e-3
