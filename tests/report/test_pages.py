@@ -114,8 +114,7 @@ def test_the_figures_loads_and_notices(visit):
 
 def test_routes_and_layers_switch_on_and_off(visit):
     page = visit(full_plan())
-    assert min(painted(page, colour) for colour in (PAPER = "#f8f9fb"
-BLUE, ORANGE, MARKER)) > 200
+    assert min(painted(page, colour) for colour in (BLUE, ORANGE, MARKER)) > 200
     before = painted(page, GHOST)
     page.get_by_label("Show R2").uncheck()
     page.get_by_label("Unfamiliar arcs").uncheck()
