@@ -1,14 +1,28 @@
-"""Reading a problem from either kind of file, with the caller's limits on top."""
+"""Reading a problem: orders or a VRPLIB file, with the caller's fleet and travel on top."""
 
+import datetime
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
 
 from hybrid_vrp.errors import InputError
+from hybrid_vrp.fleet import Fleet
 from hybrid_vrp.geometry import Rounding
+from hybrid_vrp.history import History
 from hybrid_vrp.io.cvrplib import read_vrplib
-from hybrid_vrp.io.orders import read_orders
-from hybrid_vrp.io.table import Source
+from hybrid_vrp.io.fleet import read_fleet_file
+from hybrid_vrp.io.hints import Hints, check_hints
+from hybrid_vrp.io.layout import share_hints
+from hybrid_vrp.io.loading import capacities_of, fit_loads, vehicle_rules
+from hybrid_vrp.io.loads import PLAIN, load_columns
+from hybrid_vrp.io.orders import Orders, read_orders
+from hybrid_vrp.io.sheets import Source, source_name
+from hybrid_vrp.io.table import Table
+from hybrid_vrp.io.travel import TravelSources, is_json, read_travel
 from hybrid_vrp.problem import Problem
 
 VRPLIB_SUFFIXES = (".vrp", ".txt")
@@ -17,37 +31,175 @@ VRPLIB_SUFFIXES = (".vrp", ".txt")
 def read_problem(
     source: Source,
     *,
-    capacity: float | None = None,
+    fleet: "Fleet | Source | None" = None,
+    capacity: float | Mapping[str, float] | None = None,
     vehicles: int | None = None,
     use_all_vehicles: bool = False,
     max_route_length: float | None = None,
+    max_duration: float | None = None,
+    open_routes: bool = False,
+    distances: "Source | None" = None,
+    durations: "Source | None" = None,
+    roads: Any = None,
+    speed: float | None = None,
+    history: History | None = None,
+    date: datetime.date | None = None,
     rounding: Rounding | None = None,
     default_capacity: float | None = None,
+    note: Callable[[str], None] | None = None,
+    **hints: Unpack[Hints],
 ) -> Problem:
     """Read a VRPLIB file (`.vrp`, `.txt`), or an orders table from any other file or a data frame.
 
     Parameters
     ----------
-    capacity, vehicles, use_all_vehicles, max_route_length
-        The limits of the `Fleet`. Those that are given replace the file's.
+    fleet
+        The vehicles, or a table of them, in place of the file's.
+    capacity
+        What a vehicle holds: a number, or one for each load, as in `{"weight": 900, "volume": 8}`.
+    vehicles, use_all_vehicles, max_route_length, max_duration, open_routes
+        Limits for all vehicles. Like `capacity`, each replaces the file's, and holds on top of a
+        named vehicle's own. `max_duration` is in minutes, or in a VRPLIB file's own unit.
+    distances, durations
+        A matrix by stop id, or a table response of OSRM. One file may hold both.
+    roads
+        A street network: a GraphML file as OSMnx saves it, or a networkx graph.
+    speed
+        Distance an hour, in place of durations.
+    history
+        Supplies what the orders lack: known stops' coordinates, the depot, the usual capacity.
+    date
+        The day of the deliveries, in place of the file's.
     rounding
         For a VRPLIB file's `EUC_2D` distances, which are otherwise rounded half up.
-    default_capacity
-        The capacity if neither `capacity` nor the file gives one.
+    note
+        Is told of each thing that was assumed or left unused.
+    **hints
+        What settles a table's doubts; see `Hints`.
     """
-    if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in VRPLIB_SUFFIXES:
-        problem = read_vrplib(source, rounding)
-    elif rounding in (None, "none"):
-        problem = read_orders(source, capacity, default_capacity)
-    else:
-        raise InputError(f'rounding "{rounding}" is for VRPLIB files; a table is never rounded.')
-    own = problem.fleet
-    return problem.with_fleet(
-        replace(
-            own,
-            capacity=(own.capacity or default_capacity) if capacity is None else capacity,
-            vehicles=own.vehicles if vehicles is None else vehicles,
-            use_all_vehicles=use_all_vehicles,
-            max_route_length=own.max_route_length if max_route_length is None else max_route_length,
-        )
+    check_hints(hints)
+    if not isinstance(history, History | None):
+        raise InputError("history must be a History; read_history makes one from a file.")
+    travel = TravelSources(distances, durations, roads, speed)
+    fleet_source = None if isinstance(fleet, Fleet) else fleet
+    tables = [None if is_vrplib(source) else source, fleet_source, distances, durations]
+    own_hints, fleet_hints, *travel_hints = share_hints(
+        [[] if table is None or is_json(table) else [table] for table in tables], hints
     )
+    fleet_table = None
+    if fleet_source is not None:
+        fleet, fleet_table = read_fleet_file(fleet_source, fleet_hints)
+    assert isinstance(fleet, Fleet | None)
+    if capacity is None or isinstance(capacity, Mapping):
+        held = {name.lower().removeprefix("demand"): q for name, q in (capacity or {}).items()}
+    else:
+        held = {PLAIN: capacity}
+    limits = {
+        "vehicles": vehicles,
+        "use_all_vehicles": use_all_vehicles or None,
+        "max_route_length": max_route_length,
+        "max_duration": max_duration,
+        "returns": False if open_routes else None,
+    }
+    given: dict[str, Any] = {name: value for name, value in limits.items() if value is not None}
+
+    if is_vrplib(source):
+        if travel.has_files:
+            raise InputError(
+                f"{source}: a VRPLIB file has its own distances; give an orders table."
+            )
+        problem = read_vrplib(source_name(source), rounding, hints.get("encoding"))
+        own = fleet or problem.fleet
+        if default_capacity and not own.capacity:
+            held.setdefault(PLAIN, default_capacity)
+        others = {
+            f"demand{name}" if name.isdigit() else name: q for name, q in held.items() if name
+        }
+        given |= {
+            "capacity": held.get(PLAIN, own.capacity),
+            "capacities": {**own.capacities, **others},
+        }
+        speed = problem.speed if speed is None else speed
+        return replace(problem, fleet=replace(own, **given), speed=speed, date=date)
+
+    if rounding not in (None, "none"):
+        raise InputError(f'rounding "{rounding}" is for VRPLIB files; a table is never rounded.')
+    orders = read_orders(source, own_hints, history, date)
+    say = note or (lambda _: None)
+    fleet = replace(fleet or Fleet(), **given)
+    if not held and not capacities_of(fleet):
+        held = orders.capacities() or _usual_capacity(orders, history, default_capacity, say)
+    return _problem(orders, fleet, fleet_table, held, travel, travel_hints, say)
+
+
+def is_vrplib(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in VRPLIB_SUFFIXES
+
+
+def _usual_capacity(
+    orders: Orders, history: History | None, default: float | None, say: Callable[[str], None]
+) -> dict[str, float]:
+    if default:
+        return {PLAIN: default}
+    if not load_columns(orders.table.columns):
+        if unknown := orders.table.part().unknown:
+            say(f'No load is read; if "{unknown[0]}" or another is one, name it with --column.')
+        return {}
+    try:
+        usual = history and history.usual_capacity(orders.date)
+    except InputError as error:
+        raise InputError(f"{str(error).rstrip('.')}, with --capacity or --fleet.") from error
+    if usual:
+        say(f"Using capacity {usual:.12g}, as in the history; --capacity sets another.")
+    return {PLAIN: usual} if usual else {}
+
+
+def _problem(
+    orders: Orders,
+    fleet: Fleet,
+    fleet_table: Table | None,
+    held: dict[str, float],
+    sources: TravelSources,
+    travel_hints: list[Hints],
+    say: Callable[[str], None],
+) -> Problem:
+    if not orders.ids[0]:
+        raise orders.visits.no_depot()
+    fleet, demands, other_demands = fit_loads(orders, fleet, held, fleet_table, say)
+    rules = vehicle_rules(orders, fleet)
+    has_shifts = any(
+        (kind.shift_start, kind.shift_end, kind.max_duration) != (None,) * 3 for kind in fleet.kinds
+    )
+    matrix, durations = read_travel(orders, sources, travel_hints, fleet_table, say)
+    has_times = durations is not None or sources.speed is not None
+    if not has_times and (has_shifts or orders.windows is not None):
+        raise InputError(
+            f"{orders.table.name}: {'shifts' if has_shifts else 'time windows'} need travel times; "
+            "give --speed, --durations, or --roads with a time for every street."
+        )
+    if not has_times and orders.service_times.any():
+        say("Service times limit nothing here; with --speed, the plan shows its times.")
+    if orders.num_recalled:
+        say(f"Coordinates from the history: {orders.num_recalled} of {len(orders.ids)} places.")
+    try:
+        return Problem(
+            None if np.isnan(orders.coordinates).any() else orders.coordinates,
+            demands,
+            fleet,
+            ids=orders.ids,
+            geographic=orders.geographic and not np.isnan(orders.coordinates).any(),
+            matrix=matrix,
+            service_times=orders.service_times,
+            other_demands=other_demands,
+            windows=orders.windows,
+            durations=durations,
+            speed=sources.speed,
+            clock_times=has_times or bool(orders.service_times.any()),
+            pinned=rules["pinned"],
+            barred=rules["barred"],
+            zones=orders.zones(),
+            date=orders.date,
+            name=Path(orders.table.name).name if orders.table.part().sheet.names else "",
+        )
+    except InputError as error:
+        raise InputError(f"{orders.table.name}: {error}") from error

@@ -43,9 +43,9 @@ def test_capacity_is_the_arguments_then_the_files_then_the_default(save):
         ("50,5,2", "95,5,2", "row 4: lat must be within ±90, not 95"),
         ("50,5,2", "0,0,2", 'row 4: stop "A" is at lat 0, lon 0'),
         (",A,", ",,", "row 4: the stop has no id"),
-        ("2,10", "2,12", "row 4: .* a mixed fleet is not supported"),
-        ("zone", "Time window", "row 2: time windows are not supported"),
-        ("demand", "Menge", 'no demand column .*"Menge"'),
+        ("2,10", "2,12", "row 4: .* a mixed fleet in a file for --fleet"),
+        ("zone", "Time window", 'row 2: "Time window" must be one span .*--ignore-column'),
+        ("demand", "Menge", 'no demand column.*"Menge".*--column demand='),
     ],
 )
 def test_faults(save, old, new, cause):

@@ -85,7 +85,7 @@ def test_other_numbers_settle_the_decimal_mark(save):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("2026-03-16", "03/04/2026", "row 2: nothing settles .* 2026-04-03 or 2026-03-04"),
+        ("2026-03-16", "03/04/2026", "row 2: nothing settles .*--date-order dmy for 2026-04-03"),
         ("2026-03-16", "2026-02-30", 'row 2: date must be a date .* not "2026-02-30"'),
         ("2.5", "two", 'row 4: demand must be a number, not "two"'),
         ("2.5", "1e999", "row 4: demand must be a number"),
@@ -93,8 +93,8 @@ def test_other_numbers_settle_the_decimal_mark(save):
         ("2.5", "2,5", "row 4: there are 7 cells under 6 titles"),
         ("1200", '"1200', "row 3: a cell opens with a quote"),
         ("2.5\n", "2.5\n2026-03-16;B;delivery;1;1;1\n", "row 5: the separator"),
-        ("demand", "Weight,Volume", 'both "Weight" and "Volume" could be the demand'),
-        ("stop", "Klant", 'no stop column .*"Klant"'),
+        ("demand", "Qty,Load", 'both "Qty" and "Load" could be the demand.*--column demand="Qty"'),
+        ("stop", "Klant", 'no stop column.*"Klant".*--column stop='),
         (",y,", ",north,", "no y column"),
         ("demand", "demand,lat,lon", "both lat, lon and x, y"),
         (CLEAN, "", "no row holds column titles"),
