@@ -123,8 +123,8 @@ def _is_plain(cell: Any) -> bool:
 
 
 def _typed(cell: Any) -> float | None:
-    if isinstance(cell, datetime.datetime) and cell.year <= 1900:
-        cell = cell.replace(tzinfo=None) - _SPREADSHEET_ZERO
+    if isinstance(cell, datetime.date) and cell.year <= 1900:
+        cell = datetime.datetime(*cell.timetuple()[:6]) - _SPREADSHEET_ZERO
     if isinstance(cell, datetime.time):
         cell = datetime.datetime.combine(_SPREADSHEET_ZERO, cell, None) - _SPREADSHEET_ZERO
     if isinstance(cell, datetime.timedelta):

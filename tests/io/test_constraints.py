@@ -71,7 +71,10 @@ def test_open_and_late_windows(orders, cell, window):
 
 def test_times_as_a_workbook_holds_them(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
-        clock, hours = book.add_format({"num_format": "hh:mm"}), book.add_format({"num_format": "[h]:mm"})
+        clock, hours = (
+            book.add_format({"num_format": "hh:mm"}),
+            book.add_format({"num_format": "[h]:mm"}),
+        )
         sheet = book.add_worksheet("Orders")
         sheet.write_row(0, 0, ["stop", "x", "y", "from", "to", "service"])
         sheet.write_row(1, 0, ["depot", 0, 0])
@@ -85,7 +88,10 @@ def test_times_as_a_workbook_holds_them(tmp_path):
         sheet.write_row(1, 0, ["Van", 2, 10])
     problem = read_problem(tmp_path / "book.xlsx", fleet=tmp_path / "book.xlsx", speed=30)
     assert problem.windows[1:].tolist() == [[500, 1440], [500, 1560]]
-    assert (problem.service_times.tolist(), problem.fleet.names) == ([0, 10, 10], ("Van 1", "Van 2"))
+    assert (problem.service_times.tolist(), problem.fleet.names) == (
+        [0, 10, 10],
+        ("Van 1", "Van 2"),
+    )
 
 
 @pytest.mark.parametrize(
@@ -152,7 +158,12 @@ def test_a_fleet_table(save):
         shift_end=960,
         max_duration=450,
     )
-    assert (second.name, truck.name, truck.returns, truck.shift_end) == ("Van 2", "Truck", False, None)
+    assert (second.name, truck.name, truck.returns, truck.shift_end) == (
+        "Van 2",
+        "Truck",
+        False,
+        None,
+    )
     (vehicle,) = read_fleet(save("name,cost per mile,range (mi)\nA,1.609344,100")).named
     assert (vehicle.distance_cost, vehicle.max_route_length) == pytest.approx((1, 160.9344))
 
@@ -180,7 +191,10 @@ def test_loads_meet_their_capacities_in_one_unit(orders, save):
     titles = "Qty;Weight (kg);Volume (l);Vehicle;Not vehicle"
     problem = orders(titles, "1;900;500;van;Van 2", "2;40;70;;Truck, van 1", fleet=save(FLEET))
     assert problem.demands.tolist() == [0, 900, 40]
-    assert {name: d[1] for name, d in problem.other_demands.items()} == {"quantity": 1, "volume": 500}
+    assert {name: d[1] for name, d in problem.other_demands.items()} == {
+        "quantity": 1,
+        "volume": 500,
+    }
     van = problem.fleet.vehicle("Van 1")
     assert (van.capacity, van.capacities, problem.fleet.capacity) == (1200, {"volume": 8000}, 5000)
     assert problem.pinned == {"A": {"Van 1", "Van 2"}}

@@ -83,7 +83,8 @@ def test_faults_in_a_folder_name_their_file(tmp_path, save, files, cause):
 
 
 @pytest.mark.parametrize(
-    ("left_out", "option"), [("columns", "--column"), ("date_order", "--date-order"), ("depot", "--depot")]
+    ("left_out", "option"),
+    [("columns", "--column"), ("date_order", "--date-order"), ("depot", "--depot")],
 )
 def test_each_doubt_names_the_option_that_settles_it(save, left_out, option):
     (day,) = read_history(save(EXPORT), **HINTS).days
@@ -124,7 +125,9 @@ def test_the_depot_by_its_id_or_by_its_numbers(save):
 
 
 def test_vehicles_that_differ_keep_their_own_capacities(save):
-    text = "van,seq,stop,x,y,Weight (kg),Max weight (t)\nA,0,depot,0,0,,\nA,1,P,1,1,5,1\nB,1,Q,2,2,7,2"
+    text = (
+        "van,seq,stop,x,y,Weight (kg),Max weight (t)\nA,0,depot,0,0,,\nA,1,P,1,1,5,1\nB,1,Q,2,2,7,2"
+    )
     (day,) = read_history(save(text, "2026-03-02.csv")).days
     assert [(v.name, v.capacity) for v in day.problem.fleet.named] == [("A", 1000), ("B", 2000)]
 
@@ -145,8 +148,10 @@ def test_orders_take_known_places_and_the_depot_from_the_history(save):
 def test_a_plan_dropped_into_the_folder_reads_back(tmp_path, save, suffix):
     (tmp_path / "days").mkdir()
     save(EXPORT, "days/export.csv", "cp1252")
-    ids = ["007", "7", "=1+1", "'=A1", "NA", "1E5", "3-4", "Zoë; \"Z\""]
-    rows = "".join(f'"{stop.replace(chr(34), 2 * chr(34))}"\t{i}\t1.25\n' for i, stop in enumerate(ids))
+    ids = ["007", "7", "=1+1", "'=A1", "NA", "1E5", "3-4", 'Zoë; "Z"']
+    rows = "".join(
+        f'"{stop.replace(chr(34), 2 * chr(34))}"\t{i}\t1.25\n' for i, stop in enumerate(ids)
+    )
     orders = save(f"stop\tx\ty\n{rows}".replace("\"'=", "\"''="), "orders 2026-03-09.tsv")
     problem = read_problem(orders, depot=(0, 0))
     Plan.from_nodes(problem, [[1, 2, 3], [4, 5, 6, 7, 8]]).write(tmp_path / f"days/plan{suffix}")

@@ -16,14 +16,20 @@ def problem(save):
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".json", ".sol"])
 def test_a_written_plan_reads_back(problem, tmp_path, suffix):
     Plan.from_nodes(problem, [[3], [2, 1]], ["Van", "Bike"]).write(tmp_path / f"plan{suffix}")
-    assert read_routes(tmp_path / f"plan{suffix}", problem) == [("Van", ["C"]), ("Bike", ["=B", "007"])]
+    assert read_routes(tmp_path / f"plan{suffix}", problem) == [
+        ("Van", ["C"]),
+        ("Bike", ["=B", "007"]),
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "routes"),
     [
         ("route,stop\n1,C\n1,Gone\n,=B\n2,7", [("", ["C", "Gone"]), ("", ["007"])]),
-        ("route,seq,stop\nVan,2,C\nVan,1,007\nVan,,New\nVan,2,=B", [("Van", ["007", "New", "C", "=B"])]),
+        (
+            "route,seq,stop\nVan,2,C\nVan,1,007\nVan,,New\nVan,2,=B",
+            [("Van", ["007", "New", "C", "=B"])],
+        ),
         ("day,van,stop\n2026-03-01,a,007\n2026-03-02,b,C\n2026-03-10,c,=B", [("b", ["C"])]),
     ],
 )

@@ -64,7 +64,9 @@ def test_units_are_stated_or_asked_for(read):
     assert read(PAIRS, speed=40).durations is None
     assert read("hours" + SQUARE, kind="durations").durations[0, 2] == 90
     assert read(SQUARE, kind="durations", units={"durations": "min"}).durations[0, 2] == 1.5
-    assert read(",D,007,B\nD,0\n007,0:01:30,0\nB,1:00,2:00,0", kind="durations").durations[0, 1] == 1.5
+    assert (
+        read(",D,007,B\nD,0\n007,0:01:30,0\nB,1:00,2:00,0", kind="durations").durations[0, 1] == 1.5
+    )
     with pytest.raises(InputError, match="--unit durations=s, min or h"):
         read(SQUARE, kind="durations")
     metres = PAIRS.replace(" (m)", "")
@@ -98,7 +100,11 @@ def osrm(order, waypoints=True, **changes):
     places = {"D": [4, 50], "007": [4, 50.01], "B": [4.02, 50]}
     nodes = [IDS.index(stop) for stop in order]
     table = np.array(EXPECTED)[np.ix_(nodes, nodes)]
-    response = {"code": "Ok", "distances": (1000 * table).tolist(), "durations": (60 * table).tolist()}
+    response = {
+        "code": "Ok",
+        "distances": (1000 * table).tolist(),
+        "durations": (60 * table).tolist(),
+    }
     if waypoints:
         points = [{"location": places[stop], "distance": 3.0} for stop in order]
         response |= {"sources": points, "destinations": points}
@@ -148,14 +154,18 @@ def drive(save, tmp_path):
     def drive(graph, *places):
         nx.write_graphml(graph, tmp_path / "roads.graphml")
         rows = "".join(f"\n{'ABC'[i]},{place}" for i, place in enumerate(places))
-        return read_problem(save(f"stop,lat,lon\ndepot,50,4{rows}"), roads=tmp_path / "roads.graphml")
+        return read_problem(
+            save(f"stop,lat,lon\ndepot,50,4{rows}"), roads=tmp_path / "roads.graphml"
+        )
 
     return drive
 
 
 def test_one_way_and_parallel_streets(drive):
     problem = drive(block(), "50,4.02", "50.01,4")
-    assert problem.matrix.tolist() == problem.durations.tolist() == [[0, 1, 3], [3, 0, 2], [1, 2, 0]]
+    assert (
+        problem.matrix.tolist() == problem.durations.tolist() == [[0, 1, 3], [3, 0, 2], [1, 2, 0]]
+    )
     assert drive(block().to_undirected(), "50,4.02", "50.01,4").matrix[0].tolist() == [0, 1, 1]
 
 
