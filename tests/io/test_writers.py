@@ -1,9 +1,12 @@
 import csv
 import datetime
 import json
+import zipfile
 from dataclasses import replace
 
+import openpyxl
 import pytest
+from full_plan import TOO_LARGE, full_plan
 
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.history import Day, History
@@ -137,3 +140,100 @@ def test_orders_and_history_read_back_the_same(tmp_path, contents):
 def test_orders_that_would_read_back_differently_are_refused(tmp_path):
     with pytest.raises(InputError, match="rounding"):
         write_orders(replace(PROBLEM, rounding="nearest"), tmp_path / "a.csv")
+
+
+def test_csv_carries_vehicles_loads_times_and_what_is_not_served(tmp_path):
+    full_plan().write(tmp_path / "a.csv")
+    header, *rows = (tmp_path / "a.csv").read_text("utf-8-sig").splitlines()
+    assert header == (
+        "date,route,sequence,stop,type,lat,lon,demand,capacity,vehicle,demand_volume,"
+        "capacity_volume,window_start,window_end,service (min),arrival,departure,returns,reason"
+    )
+    assert [rows[i].removeprefix("2026-03-23,") for i in (2, 3, 6)] == [
+        "R1,2,Café Noël,delivery,50.04,4.08,4,10,Van,1,8,09:00,10:00,5,08:35,09:05,,",
+        "R2,0,Depot,depot,50,4,0,4,Bike,0,2,08:00,,0,08:00,08:00,no,",
+        f',,Piano,unserved,50,3.95,50,,,3,,,,5,,,,"{TOO_LARGE}"',
+    ]
+
+
+def test_json_carries_everything(tmp_path):
+    full_plan().write(tmp_path / "a.json")
+    content = json.loads((tmp_path / "a.json").read_text())
+    van, bike = content["routes"]
+    assert (van["vehicle"], van["cost"], van["other_loads"]) == ("Van", 115, {"volume": 2})
+    assert van["schedule"] == {
+        "start": 490,
+        "arrivals": [500, 515],
+        "starts": [500, 540],
+        "departures": [505, 545],
+        "end": 555,
+    }
+    unfamiliar = {"from": "Baker", "to": "Café Noël", "familiar": False, "reason": "never driven"}
+    assert van["arcs"][1] == unfamiliar
+    assert (bike["returns"], bike["distance"], content["cost"]) == (False, 10, 120)
+    assert content["unserved_reasons"] == {"Piano": TOO_LARGE}
+    assert content["changes"]["dropped"] == ["Closed shop"]
+
+
+def test_geojson_leaves_an_open_route_open_and_shows_what_is_not_served(tmp_path):
+    full_plan().write(tmp_path / "a.geojson")
+    _, van, bike, baker, *_, piano = json.loads((tmp_path / "a.geojson").read_text())["features"]
+    assert bike["geometry"]["coordinates"] == [[4, 50], [4, 49.97], [4.05, 49.97]]
+    assert (van["properties"]["end"], baker["properties"]["arrival"]) == ("09:15", "08:20")
+    assert piano["geometry"]["coordinates"] == [3.95, 50]
+    assert (piano["properties"]["type"], piano["properties"]["reason"]) == ("unserved", TOO_LARGE)
+
+
+def test_sol_numbers_routes_by_vehicle(tmp_path):
+    full_plan().write(tmp_path / "a.sol")
+    lines = ["Route #1: ", "Route #2: 1 2", "Route #3: 3 4", "Unserved: 5", "Cost 120"]
+    assert (tmp_path / "a.sol").read_text().splitlines() == lines
+
+
+def test_a_workbook_has_typed_cells_and_a_summary(tmp_path):
+    full_plan(["Depot", "=1+1", "007", "<r>a</r>", "http://a.b", "{=A1}"]).write(
+        tmp_path / "a.xlsx"
+    )
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    visits = {title.value: cells for title, *cells in book["Plan"].columns}
+    assert [(cell.value, cell.data_type, cell.hyperlink) for cell in visits["stop"]] == [
+        (stop, "s", None)
+        for stop in ("Depot", "=1+1", "007", "Depot", "<r>a</r>", "http://a.b", "{=A1}")
+    ]
+    assert [visits[title][2].value for title in ("date", "arrival", "reason", "change")] == [
+        *(datetime.datetime(2026, 3, 23), datetime.timedelta(hours=8, minutes=35)),
+        *("never driven", "added"),
+    ]
+    summary = {row[0]: row[1:] for row in book["Summary"].values}
+    assert summary["R1"][:8] == ("Van", 2, 7, 10, 2, 8, 15, 115)
+    assert [summary[title][0] for title in ("cost", "stops not served")] == [120, 1]
+
+
+def test_text_that_a_cell_would_cut_short_is_refused(tmp_path):
+    with pytest.raises(InputError, match="too long"):
+        full_plan(van="x" * 40_000).write(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("suffix", ["html", "csv", "xlsx", "json", "geojson", "sol", "png"])
+def test_a_plan_that_serves_nothing_names_what_it_leaves_out(tmp_path, suffix):
+    problem = Problem([(50, 4), (51, 4)], [0, 9], Fleet(2), ids=["D", "Piano"], geographic=True)
+    Plan.from_nodes(problem, [], unserved_reasons={"Piano": "heavy"}).write(
+        tmp_path / f"a.{suffix}"
+    )
+    content = (tmp_path / f"a.{suffix}").read_bytes()
+    if suffix == "xlsx":
+        content = zipfile.ZipFile(tmp_path / "a.xlsx").read("xl/sharedStrings.xml")
+    assert {"sol": b"Unserved: 1", "png": b"PNG"}.get(suffix, b"heavy") in content
+
+
+@pytest.mark.parametrize(
+    ("tiles", "cause"),
+    [
+        ("osm", "need lat, lon"),
+        ("https://a.invalid/tile.png", "must be osm or an address"),
+        ("https://a.invalid; script-src */{z}/{x}/{y}", "must be osm or an address"),
+    ],
+)
+def test_unusable_tiles_are_refused_beforehand(tmp_path, tiles, cause):
+    with pytest.raises(InputError, match=cause):
+        check_plan_path(tmp_path / "a.html", PROBLEM, tiles)
