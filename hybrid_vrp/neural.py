@@ -15,7 +15,9 @@ from hybrid_vrp.problem import Problem
 from hybrid_vrp.search.costs import preference_costs
 from hybrid_vrp.settings import CostSettings
 
-MULTI_START = Effort(cells=32_000, least=24, most=800)
+MULTI_START = Effort(cells=48_000, least=24, most=800)
+# For distance alone, the best rollout of each sector beats the best of the whole, and comes sooner.
+IN_SECTORS = MULTI_START._replace(sector_stops=250)
 RETRIES = Effort(cells=16_000, least=16, most=512)
 RETRY_TEMPERATURES = (1.0, 1.5, 2.0, 3.0, 4.0, 6.0)
 
@@ -43,7 +45,7 @@ def best_rollout(
             judge = _paper_judge(problem, known, settings.beta)
         if deadline < math.inf:  # a few whole plans first, since the clock may cut the rest short
             plans += roll(STARTS).plans
-    plans += roll(MULTI_START, deadline=deadline).plans
+    plans += roll(MULTI_START if known else IN_SECTORS, deadline=deadline).plans
 
     for retry, heat in enumerate((*RETRY_TEMPERATURES, None), start=1):
         for routes in sorted(plans, key=judge):
