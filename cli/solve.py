@@ -11,6 +11,7 @@ import hybrid_vrp
 
 from . import options
 from .printing import amount, counted, note, say, table
+from .progress import progress_line, saying_if_compiling
 
 if TYPE_CHECKING:
     from hybrid_vrp.plan import Plan
@@ -63,7 +64,10 @@ def solve(
         typer.Option(help="Of a VRPLIB file's distances. Default: nearest."),
     ] = None,
     time_limit: options.TimeLimitOption = None,
-    workers: options.WorkersOption = 1,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Threads to search on. Default: all cores."),
+    ] = None,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = options.Device.auto,
     output: Annotated[
@@ -89,7 +93,8 @@ def solve(
     for path in outputs:
         check_plan_path(path, orders)
     past = None if history is None else read_history(history)
-    solver = hybrid_vrp.Solver(model, history=past, device=device.value)
+    with saying_if_compiling():
+        solver = hybrid_vrp.Solver(model, history=past, device=device.value)
     if orders.fleet.capacity is None:
         if orders.demands.any() and (usual := solver.history.usual_capacity(orders.date)):
             orders = read(default_capacity=usual)
@@ -98,18 +103,31 @@ def solve(
             note("No capacity is given, so load does not limit the routes; --capacity sets one.")
     if solver.history and not solver.history.count_before(orders.date):
         note(f"The history has no day before {orders.date}, so this plan is for distance alone.")
-    if time_limit is not None:
-        solver.warm_up()  # a first run compiles, which would use up the limit
-    plan = solver.solve(
-        orders,
-        mode=mode.value,
-        search=search.value,
-        beta=beta,
-        max_detour=max_detour,
-        time_limit=time_limit,
-        seed=seed,
-        workers=workers,
-    )
+    try:
+        with progress_line(time_limit) as progress:
+            plan = solver.solve(
+                orders,
+                mode=mode.value,
+                search=search.value,
+                beta=beta,
+                max_detour=max_detour,
+                time_limit=time_limit,
+                seed=seed,
+                workers=workers,
+                progress=progress,
+            )
+    except KeyboardInterrupt as interrupt:
+        if best := getattr(interrupt, "plan", None):
+            _deliver(best, outputs)
+        note(
+            "Interrupted: "
+            + ("this is the best plan so far." if best else "no plan was found yet.")
+        )
+        raise
+    _deliver(plan, outputs)
+
+
+def _deliver(plan: "Plan", outputs: list[Path]) -> None:
     for path in outputs:
         plan.write(path)  # before printing: a closed pipe must not lose the plan
     _print_plan(plan)

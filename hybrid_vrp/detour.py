@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from scipy.sparse import csr_array
 
@@ -31,19 +32,23 @@ def within_detour(
     weighs distance skips the plans between two betas. Together they miss little.
     """
     costs = preference_costs(problem, probabilities, settings)
-    allowed = [shortest]
+    allowed, judge = [shortest], partial(plan_cost, costs)
+    report = clock.budget(judge=judge).report
     low, high, beta = 0.0, settings.beta, settings.beta
     for trial in range(TRIALS):
+        if not clock.budget().seconds_left():
+            return min(allowed, key=judge)
         weighed = preference_costs(problem, probabilities, replace(settings, beta=beta))
         budget = clock.budget(1 / (TRIALS + 2 - trial), TRIAL_EFFORT)
         routes = improve(weighed, [*starts, *allowed], budget=budget)
         if total_distance(problem, routes) <= limit:
             allowed.append(routes)
+            report(routes)
             low = beta
         else:
             high = beta
         if low == high:
             break
         beta = (low + high) / 2
-    best = min(allowed, key=lambda routes: plan_cost(costs, routes))
-    return improve(costs, [best], budget=clock.budget(), max_distance=limit)
+    best = min(allowed, key=judge)
+    return improve(costs, [best], budget=clock.budget(judge=judge), max_distance=limit)

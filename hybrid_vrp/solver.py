@@ -2,17 +2,20 @@
 
 import math
 import time
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
+from threading import Event
 from typing import Literal, get_args
 
 import numpy as np
+from joblib import cpu_count
 from numpy.typing import NDArray
 
 from hybrid_vrp import search as local_search
-from hybrid_vrp.clock import Clock
+from hybrid_vrp.clock import Clock, Progress
 from hybrid_vrp.detour import within_detour
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.evidence import Archive, warm_up_evidence
@@ -22,23 +25,30 @@ from hybrid_vrp.history import History
 from hybrid_vrp.neural import best_rollout
 from hybrid_vrp.ordering import canonical_order
 from hybrid_vrp.plan import NodeRoutes, Plan, giant_tour, plan_cost, total_distance, violation
-from hybrid_vrp.policy.inference import SAMPLES, STARTS, Proposal, propose
+from hybrid_vrp.policy.inference import NODES_PER_BATCH, SAMPLES, STARTS, Proposal, propose
 from hybrid_vrp.policy.model import Model
 from hybrid_vrp.policy.network import choose_device
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import Search, improve
-from hybrid_vrp.search.costs import distance_costs, preference_costs
+from hybrid_vrp.search.costs import Costs, distance_costs, preference_costs
 from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings, check_time_limit_and_seed
 
 Mode = Literal["hybrid", "neural"]
+Run = Callable[..., list[list[int]]]  # `improve`, with the problem and the options filled in
 
-MAX_STOPS = 10_000  # the costs are a dense matrix
+MAX_STOPS = 50_000
+MAX_MATRIX_STOPS = 10_000  # for the methods that return a number for every arc
 
 STARTS_KEPT = 8
 
 # Shares of the time that is left, in hybrid mode.
 POLICY_SHARE = 0.25
+STARTS_SHARE = 0.05  # without a history the policy gives only starts, which the search soon beats
 SHORTEST_SHARE = 0.25
+
+# Rough times for each stop, by which a step that cannot be cut short is left out or allowed for.
+STARTS_SECONDS = 2e-4
+FINISHING_SECONDS = 5e-6
 
 
 class Solver:
@@ -67,9 +77,10 @@ class Solver:
         self.history = self.model.history if history is None else history
         self._policy = deepcopy(self.model.policy).to(choose_device(device))
         self._archive = Archive(self.history) if self.history else None
+        self.warm_up()
 
     def warm_up(self) -> None:
-        """Compile or load the compiled code now, so that the first solve starts at once."""
+        """Compile or load the compiled code now, so that no solve spends its time on that."""
         local_search.warm_up()
         if self._archive:
             warm_up_evidence()
@@ -84,8 +95,10 @@ class Solver:
         max_detour: float | None = None,
         time_limit: float | None = None,
         seed: int = 0,
-        workers: int = 1,
+        workers: int | None = None,
         compare: bool = True,
+        progress: Progress | None = None,
+        stop: Event | None = None,
     ) -> Plan:
         """Make a feasible plan, from the history strictly before the problem's date.
 
@@ -101,46 +114,56 @@ class Solver:
             The most that the plan may be longer than the shortest found: 0.05 for 5%.
         time_limit
             Seconds for the whole call. Without one, the effort follows from the problem's size,
-            and the same input, seed, workers and device give the same plan. Neural mode always
-            finishes one round of rollouts.
+            and the same input, seed and device give the same plan. Neural mode always finishes one
+            round of rollouts.
+        workers
+            Threads for the search; one for each usable core by default. With a time limit more
+            find a better plan, and without one they find the same plan sooner.
         compare
             With a history, also search for the shortest plan, to fill in `Plan.detour`.
+        progress
+            Called with the seconds so far and the best plan's distance, whenever that plan changes.
+        stop
+            Once this is set, from any thread, the search ends and its best plan is returned.
+
+        Raises
+        ------
+        KeyboardInterrupt
+            As usual. Its attribute `plan` is the best plan so far, or None if there is none yet.
         """
+        workers = cpu_count() if workers is None else workers
         _check_options(mode, search, max_detour, time_limit, seed, workers)
-        clock = Clock(time.perf_counter() + (time_limit or math.inf))
+        clock = Clock(time_limit, stop)
+        clock.end -= FINISHING_SECONDS * problem.num_stops
         settings = self._settings(beta)
-        order, day, known = self._prepare(problem)
-        if not day.num_stops:
-            return Plan(problem, ())
-        heeded = known if settings.beta else None
-        run = partial(improve, day, search=search, seed=seed, workers=workers)
-
-        if mode == "neural":
-            routes = best_rollout(self._policy, day, heeded, settings, seed, clock.end)
-            shortest = routes
-            if known and compare:
-                shortest = run(distance_costs(day), [routes], budget=clock.budget(effort=0.5))
-        elif not heeded:
-            proposal = self._propose(day, None, seed, clock.after(POLICY_SHARE))
-            costs = distance_costs(day)
-            routes = shortest = run(costs, _best(day, costs, proposal.plans), budget=clock.budget())
-        else:
-            proposal = self._propose(day, heeded, seed, clock.after(POLICY_SHARE))
-            chances = proposal.probabilities(settings.rollout_weight)
-            costs = preference_costs(day, chances, settings)
-            starts = _best(day, costs, proposal.plans)
-            if max_detour is not None:
-                budget = clock.budget(SHORTEST_SHARE)
-                shortest = run(distance_costs(day), starts, budget=budget)
-                limit = (1 + max_detour) * total_distance(day, shortest)
-                routes = within_detour(day, chances, settings, starts, shortest, limit, run, clock)
-            elif compare:
-                routes = run(costs, starts, budget=clock.budget(1 - SHORTEST_SHARE))
-                shortest = run(distance_costs(day), [routes], budget=clock.budget(effort=0.5))
+        try:
+            order, day, known = self._prepare(problem)
+            if not day.num_stops:
+                return Plan(problem, ())
+            if progress:
+                clock.on_best = lambda routes: progress(
+                    clock.elapsed(), total_distance(day, routes)
+                )
+            heeded = known if settings.beta else None
+            run = partial(improve, day, search=search, seed=seed, workers=workers)
+            if mode == "neural":
+                routes = clock.best = best_rollout(
+                    self._policy, day, heeded, settings, seed, clock.end
+                )
+                shortest = _shortened(day, routes, run, clock) if known and compare else routes
+            elif heeded:
+                proposal = self._propose(day, heeded, seed, clock.after(POLICY_SHARE))
+                routes, shortest = _familiar(
+                    day, proposal, settings, max_detour, compare, run, clock
+                )
             else:
-                routes = shortest = run(costs, starts, budget=clock.budget())
+                starts = self._starts(day, seed, clock.after(STARTS_SHARE))
+                routes = shortest = _search(day, distance_costs(day), starts, run, clock)
+        except KeyboardInterrupt as interrupt:
+            vars(interrupt)["plan"] = _plan(problem, order, clock.best) if clock.best else None
+            raise
 
-        plan = Plan.from_nodes(problem, [order[r].tolist() for r in sorted(map(list, routes))])
+        plan = _plan(problem, order, routes)
         if known:
             least = min(total_distance(day, shortest), plan.distance)
             plan = replace(
@@ -148,10 +171,13 @@ class Solver:
                 shortest_distance=least if compare or max_detour is not None else None,
                 familiar_share=known.familiar_share(day, giant_tour(routes)),
             )
+        if progress:
+            progress(clock.elapsed(), plan.distance)
         return plan
 
     def arc_log_probabilities(self, problem: Problem, *, seed: int = 0) -> Floats:
         """The log of each arc's probability of being driven, in the order of `problem.ids`."""
+        _check_size(problem, MAX_MATRIX_STOPS)
         order, day, known = self._prepare(problem)
         proposal = self._propose(day, known, seed)
         chances = proposal.probabilities(self.model.settings.rollout_weight).toarray()
@@ -161,23 +187,20 @@ class Solver:
         self, problem: Problem, *, beta: float | None = None, seed: int = 0
     ) -> NDArray[np.int32]:
         """The costs that hybrid mode minimises, ready for OR-Tools' `RegisterTransitMatrix`."""
+        _check_size(problem, MAX_MATRIX_STOPS)
         settings = self._settings(beta)
         order, day, known = self._prepare(problem)
         if not known:
-            return distance_costs(problem)
+            return np.asarray(distance_costs(problem))
         chances = self._propose(day, known, seed).probabilities(settings.rollout_weight)
-        return _in_own_order(preference_costs(day, chances, settings), order)
+        return _in_own_order(np.asarray(preference_costs(day, chances, settings)), order)
 
     def _settings(self, beta: float | None) -> CostSettings:
         return self.model.settings if beta is None else replace(self.model.settings, beta=beta)
 
     def _prepare(self, problem: Problem) -> tuple[Ints, Problem, Archive | None]:
         """The problem in an order of its own, that order, and the days before it."""
-        if problem.num_stops > MAX_STOPS:
-            raise InputError(
-                f"{problem.name or 'the problem'} has {problem.num_stops:,} stops, "
-                f"but the limit is {MAX_STOPS:,}."
-            )
+        _check_size(problem, MAX_STOPS)
         problem.check_solvable()
         known = (self._archive and self._archive.known_on(problem)) or None
         order = canonical_order(problem, known.last_visits(problem) if known else None)
@@ -189,6 +212,65 @@ class Solver:
         effort, heat = (SAMPLES, 1.0) if known else (STARTS, 0.0)
         return propose(
             self._policy, day, known, effort, temperature=heat, seed=seed, deadline=deadline
+        )
+
+    def _starts(self, day: Problem, seed: int, deadline: float) -> list[list[list[int]]]:
+        """The policy's plans for distance alone, unless it has no time to finish any."""
+        if deadline - time.perf_counter() < STARTS_SECONDS * min(day.num_stops, NODES_PER_BATCH):
+            return []
+        roll = partial(propose, self._policy, day, None, STARTS, with_probabilities=False)
+        return roll(seed=seed, deadline=deadline).plans
+
+
+def _search(
+    day: Problem,
+    costs: Costs,
+    plans: list[list[list[int]]],
+    run: Run,
+    clock: Clock,
+    share: float = 1,
+) -> NodeRoutes:
+    """Search from the best of `plans` for the solve's answer."""
+    budget = clock.budget(share, judge=partial(plan_cost, costs))
+    return run(costs, _best(day, costs, plans), budget=budget)
+
+
+def _familiar(
+    day: Problem,
+    proposal: Proposal,
+    settings: CostSettings,
+    max_detour: float | None,
+    compare: bool,
+    run: Run,
+    clock: Clock,
+) -> tuple[NodeRoutes, NodeRoutes]:
+    """The routes that the planners would most likely make, and the shortest found."""
+    chances = proposal.probabilities(settings.rollout_weight)
+    costs = preference_costs(day, chances, settings)
+    if max_detour is None:
+        routes = _search(day, costs, proposal.plans, run, clock, 1 - compare * SHORTEST_SHARE)
+        return routes, _shortened(day, routes, run, clock) if compare else routes
+    shortest = _search(day, distance_costs(day), proposal.plans, run, clock, SHORTEST_SHARE)
+    limit, starts = (
+        (1 + max_detour) * total_distance(day, shortest),
+        _best(day, costs, proposal.plans),
+    )
+    return within_detour(day, chances, settings, starts, shortest, limit, run, clock), shortest
+
+
+def _shortened(day: Problem, routes: NodeRoutes, run: Run, clock: Clock) -> NodeRoutes:
+    return run(distance_costs(day), [routes], budget=clock.budget(effort=0.5))
+
+
+def _plan(problem: Problem, order: Ints, routes: NodeRoutes) -> Plan:
+    return Plan.from_nodes(problem, [order[route].tolist() for route in sorted(map(list, routes))])
+
+
+def _check_size(problem: Problem, most: int) -> None:
+    if problem.num_stops > most:
+        raise InputError(
+            f"{problem.name or 'the problem'} has {problem.num_stops:,} stops, "
+            f"but the limit is {most:,}."
         )
 
 
@@ -213,7 +295,7 @@ def _check_options(
         raise InputError(f"workers must be a whole number of 1 or more, not {workers}.")
 
 
-def _best(day: Problem, costs: np.ndarray, plans: list[list[list[int]]]) -> list[NodeRoutes]:
+def _best(day: Problem, costs: Costs, plans: list[list[list[int]]]) -> list[NodeRoutes]:
     """The cheapest few of the policy's plans, feasible ones first."""
     ranked = sorted(plans, key=partial(plan_cost, costs))[: 4 * STARTS_KEPT]
     return [*sorted(ranked, key=lambda routes: violation(day, routes) is not None)[:STARTS_KEPT]]

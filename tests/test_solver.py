@@ -1,5 +1,6 @@
 import itertools
 import math
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -217,3 +218,35 @@ def test_a_time_limit_too_short_for_the_policy_still_gives_a_plan(way, days):
 def test_bad_options_are_refused(plain, options):
     with pytest.raises(InputError):
         plain.solve(orders("ab"), **options)
+
+
+def test_progress_ends_at_the_plans_distance(plain):
+    seen = []
+    plan = plain.solve(random_problem(60, 3, Fleet(20)), progress=lambda *now: seen.append(now))
+    seconds, distances = zip(*seen, strict=True)
+    assert list(seconds) == sorted(seconds)
+    assert distances[0] > distances[-1] == plan.distance
+
+
+@pytest.mark.parametrize("search", ["auto", "ortools"])
+def test_an_interrupt_carries_the_best_plan_so_far(plain, search):
+    def press_ctrl_c(_, distance):
+        raise KeyboardInterrupt(distance)
+
+    problem = random_problem(60, 3, Fleet(20))
+    with pytest.raises(KeyboardInterrupt) as caught:
+        plain.solve(problem, search=search, time_limit=600, progress=press_ctrl_c)
+    assert keeps_limits(problem, caught.value.plan.nodes)
+    assert caught.value.plan.distance == pytest.approx(caught.value.args[0])
+
+
+@pytest.mark.parametrize("search", ["auto", "ortools"])
+def test_a_stop_ends_a_long_solve_with_a_plan(plain, search):
+    problem, stop = random_problem(60, 3, Fleet(20)), threading.Event()
+    options = {"stop": stop, "progress": lambda *_: stop.set(), "time_limit": 3600}
+    assert keeps_limits(problem, plain.solve(problem, search=search, **options).nodes)
+
+
+def test_too_many_stops_are_refused(plain):
+    with pytest.raises(InputError, match="50,001 stops, but the limit is 50,000"):
+        plain.solve(Problem(np.zeros((50_002, 2))))

@@ -1,6 +1,7 @@
 """The search's public functions."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Literal, get_args
 
 import numpy as np
@@ -11,14 +12,14 @@ from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import annealing, sweep
 from hybrid_vrp.search.budget import Budget
 from hybrid_vrp.search.chain import Chain
-from hybrid_vrp.search.feasible import change_costs, first_feasible
-from hybrid_vrp.search.instance import Costs, Instance, prepare
+from hybrid_vrp.search.costs import Costs
+from hybrid_vrp.search.feasible import change_costs, feasible_starts, first_feasible
+from hybrid_vrp.search.instance import prepare
+from hybrid_vrp.search.savings import savings_routes
 
 Search = Literal["auto", "ortools"]
 
 DEFAULT_BUDGET = Budget()
-NUM_REPAIRED = 3  # of the starts that break a limit, only the cheapest are worth their repair
-PREPARING_SHARE = 0.2  # of the time, after which further starts are only checked, not repaired
 DESCENT_SHARE = 0.1  # the most of the time that is held back for the last descent
 REPAIR_ITERATIONS_PER_NODE = 200
 
@@ -45,7 +46,7 @@ def improve(
     search
         "auto" is the compiled loop and then one OR-Tools descent; "ortools" is OR-Tools alone.
     workers
-        Threads for the compiled loop. OR-Tools uses one.
+        Threads for the compiled loop. Without a deadline, they do not change the result.
     max_distance
         A cap on the plan's true distance, with the tolerance of a route's length.
 
@@ -61,15 +62,21 @@ def improve(
     problem.check_solvable()
     if not problem.num_stops:
         return []
+    if search == "ortools":
+        costs = np.asarray(costs)
     instance, rng = prepare(problem, costs, max_distance), np.random.default_rng(seed)
-    feasible = _feasible_starts(instance, starts, budget, rng)
+    feasible = feasible_starts(instance, costs, starts, budget, rng)
     if search == "ortools":
         return sweep.search(instance, _cheapest(costs, feasible), budget, rng)
 
     seconds = budget.seconds_left()
     share = 1 - min(sweep.DESCENT_SECONDS / seconds, DESCENT_SHARE) if seconds else 1
-    annealed = annealing.search(instance, feasible or [[]], budget.share(share), rng, workers)
-    return sweep.descend(instance, _cheapest(costs, [annealed, *feasible[:1]]), budget, rng)
+    origins = feasible or [savings_routes(instance, costs)]
+    annealed = annealing.search(instance, costs, origins, budget.share(share), rng, workers)
+    routes = _cheapest(costs, [annealed, *feasible[:1]])
+    if not (len(instance.costs) and budget.seconds_left()):
+        return routes
+    return sweep.descend(instance, routes, budget, rng)
 
 
 def ruin_and_recreate(
@@ -83,9 +90,12 @@ def ruin_and_recreate(
     if not problem.num_stops:
         return []
     instance, rng = prepare(problem, costs), np.random.default_rng(seed)
-    chain = Chain(instance, start, rng)
-    annealing.cool([chain], iterations)
-    return _cheapest(costs, [chain.best_routes() or first_feasible(instance, start, Budget(), rng)])
+    origin = Chain(
+        instance, start if any(map(len, start)) else savings_routes(instance, costs), rng
+    )
+    chain = origin.fork()
+    annealing.cool(chain, iterations)
+    return _cheapest(costs, [chain.best_routes() or first_feasible(origin, Budget())])
 
 
 def repair(
@@ -103,32 +113,10 @@ def repair(
         return None
 
 
+@cache
 def warm_up() -> None:
     """Compile the search, or load it from the cache, so that the next call starts at once."""
     improve(Problem([[0, 0], [1, 0]]), 1 - np.eye(2, dtype=np.int32), [])
-
-
-def _feasible_starts(
-    instance: Instance, starts: Sequence[NodeRoutes], budget: Budget, rng: np.random.Generator
-) -> list[list[list[int]]]:
-    """The feasible starts and the repairs of a few others, cheapest first."""
-    feasible, broken = [], []
-    for start in starts if len(starts) else [[]]:
-        chain = Chain(instance, start, rng)
-        if routes := chain.best_routes():
-            feasible.append(routes)
-        else:
-            broken.append((chain.cost, start))
-    broken.sort(key=lambda pair: pair[0])
-    spare = budget.share(PREPARING_SHARE)
-    for _, start in broken[:NUM_REPAIRED]:
-        if feasible and not spare.seconds_left():
-            break
-        routes = first_feasible(instance, start, spare if feasible else budget, rng)
-        if routes is None:
-            break
-        feasible.append(routes)
-    return sorted(feasible, key=lambda routes: plan_cost(instance.costs, routes))
 
 
 def _cheapest(costs: Costs, candidates: Iterable[list[list[int]] | None]) -> list[list[int]]:

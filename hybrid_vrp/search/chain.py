@@ -1,15 +1,158 @@
 """One run of the compiled loop, as Python sees it: routes in, routes out."""
 
+import heapq
+from collections.abc import Sequence
+from copy import copy
+
 import numpy as np
 
-from hybrid_vrp.geometry import Floats
-from hybrid_vrp.plan import NodeRoutes, giant_tour
+from hybrid_vrp.geometry import Ints
+from hybrid_vrp.plan import NodeRoutes, giant_tour, split_tour
 from hybrid_vrp.search import loop
 from hybrid_vrp.search.instance import Instance
-from hybrid_vrp.search.state import NO_COST, NODE, NOWHERE, ROUTE, TOTALS, State
+from hybrid_vrp.search.state import (
+    COUNTERS,
+    KNOBS,
+    MAX_REMOVED,
+    NO_COST,
+    NO_ROUTE,
+    NODE,
+    ROUTE,
+    TOTALS,
+    State,
+)
+from hybrid_vrp.problem import CAPACITY_UNITS
 
-BASE_PRICE = 10.0  # in `Instance.scale`, for an excess of one typical stop
 STRICT_PRICE = 1e3  # times the base price: a limit is then broken only where it must be
+KNOBS[:19] = [
+    10,
+    10,
+    0.5,
+    20,
+    0,
+    4 / 11,
+    8 / 11,
+    10 / 11,
+    12,
+    -1e9,
+    1,
+    0.1,
+    0,
+    0,
+    0.3,
+    0.5,
+    8,
+    0.2,
+    0.03,
+]
+
+
+class Chain:
+    """An annealing chain from `start`, which may break any limit and may lack stops.
+
+    Until `relax`, the limits are priced so high that the chain first of all tries to keep them.
+
+    Attributes
+    ----------
+    tour, cost
+        The present routes as a giant tour, whatever limits they break, and their cost.
+    best_tour, best_cost
+        The cheapest feasible routes met. The cost is higher than any plan's while there are none.
+    """
+
+    def __init__(self, instance: Instance, start: NodeRoutes, rng: np.random.Generator) -> None:
+        self.instance, self.rng = instance, rng.spawn(1)[0]
+        self.stops = np.arange(1, len(instance.loads))
+        self.prices = STRICT_PRICE * instance.base_prices
+        self.least_detour = np.zeros(len(instance.loads), dtype=np.int64)
+        self.tour = self.best_tour = giant_tour(_tidy(instance, start))
+        self.cost = self.best_cost = NO_COST
+        self.anneal(0, 1, 1)
+
+    def relax(self) -> None:
+        """Lower the prices to where breaking a limit can be a step to cheaper routes."""
+        self.prices = self.instance.base_prices.copy()
+
+    def anneal(self, iterations: int, hot: float, cold: float, goal: int = -1) -> None:
+        """Search on, at temperatures in `Instance.scale`. A feasible cost of `goal` is enough."""
+        state, scale = self._empty_state(), self.instance.scale
+        loop.anneal(self.instance, state, self.tour, iterations, hot * scale, cold * scale, goal)
+        self.tour, self.cost = self._read(state.nodes["next"]), int(state.totals["cost"])
+        if state.counters["best_cost"] < self.best_cost:
+            self.best_tour = self._read(state.best_next)
+            self.best_cost = int(state.counters["best_cost"])
+
+    def best_routes(self) -> list[list[int]] | None:
+        return None if self.best_cost == NO_COST else split_tour(self.best_tour.tolist())
+
+    def fork(self) -> "Chain":
+        """A chain that goes its own way from here."""
+        twin = copy(self)
+        twin.rng, twin.prices = self.rng.spawn(1)[0], self.prices.copy()
+        twin.least_detour = self.least_detour.copy()
+        return twin
+
+    def split(self, groups: Ints) -> list["Chain"]:
+        """A chain for each group of routes, with a share of the vehicles. `join` unites them."""
+        sizes = np.bincount(groups)
+        spare = self.instance.max_routes - len(groups)
+        group_at = groups[np.cumsum(self.tour[:-1] == 0) - 1]
+        parts = []
+        for group, size in enumerate(sizes.tolist()):
+            part, vehicles = self.fork(), size + (spare + group) // len(sizes)
+            least = vehicles if self.instance.min_routes else 0
+            part.instance = self.instance._replace(min_routes=least, max_routes=vehicles)
+            part.tour = np.append(self.tour[:-1][group_at == group], 0)
+            part.stops, part.best_cost = part.tour[part.tour > 0], NO_COST
+            parts.append(part)
+        return parts
+
+    def join(self, parts: Sequence["Chain"]) -> None:
+        self.tour, self.cost = _joined([p.tour for p in parts]), sum(p.cost for p in parts)
+        self.prices = np.exp(np.log([part.prices for part in parts]).mean(axis=0))
+        self.least_detour = np.min([part.least_detour for part in parts], axis=0)
+        if (cost := sum(part.best_cost for part in parts)) < self.best_cost:
+            self.best_tour, self.best_cost = _joined([part.best_tour for part in parts]), cost
+
+    def _read(self, successors: np.ndarray) -> Ints:
+        tour = np.zeros(2 * len(self.stops) + 1, dtype=np.int64)
+        return tour[: loop.read_tour(successors.astype(np.int64), len(self.instance.loads), tour)]
+
+    def _empty_state(self) -> State:
+        """A state without routes, in which the stops that `tour` lacks are pending."""
+        size, num_routes = len(self.instance.loads), self.instance.max_routes + 1
+        numbers = np.arange(size + num_routes)
+        nodes, routes = np.zeros(len(numbers), NODE), np.zeros(num_routes, ROUTE)
+        nodes["prev"] = nodes["next"] = numbers
+        nodes["route"][size:] = range(num_routes)
+        routes["room"], routes["room"][NO_ROUTE] = CAPACITY_UNITS, -np.inf
+        counters, pending = np.zeros(1, COUNTERS)[0], np.zeros(size, np.uint32)
+        counters["best_cost"], counters["random"] = self.best_cost, self.rng.integers(2**63)
+        if np.count_nonzero(self.tour) < len(self.stops):
+            missing = self.rng.permutation(np.setdiff1d(self.stops, self.tour))
+            pending[: len(missing)], counters["num_pending"] = missing, len(missing)
+        return State(
+            stops=self.stops,
+            nodes=nodes,
+            routes=routes,
+            totals=np.zeros(1, TOTALS)[0],
+            saved_nodes=nodes.view(np.uint8).copy().view(NODE),
+            saved_routes=routes.view(np.uint8).copy().view(ROUTE),
+            saved_totals=np.zeros(1, TOTALS)[0],
+            counters=counters,
+            prices=self.prices,
+            pending=pending,
+            cuts=np.zeros(2 * MAX_REMOVED, np.uint32),
+            sort_keys=np.zeros(MAX_REMOVED, np.int64),
+            least_detour=self.least_detour,
+            log=np.empty(len(numbers) + 5 * size, np.uint32),  # a move logs a stop 5 times at most
+            best_next=numbers,
+            knobs=KNOBS,
+        )
+
+
+def _joined(tours: list[Ints]) -> Ints:
+    return np.concatenate([[0], *(tour[1:] for tour in tours)])
 
 
 def _tidy(instance: Instance, start: NodeRoutes) -> list[list[int]]:
@@ -20,93 +163,10 @@ def _tidy(instance: Instance, start: NodeRoutes) -> list[list[int]]:
         if stops := [int(node) for node in dict.fromkeys(route) if node in unseen]:
             unseen.difference_update(stops)
             routes.append(stops)
-    while len(routes) > instance.max_routes:
-        routes.sort(key=lambda route: (instance.loads[route].sum(), len(route)))
-        routes[:2] = [routes[0] + routes[1]]
-    return routes
-
-
-class Chain:
-    """An annealing chain from `start`, which may break any limit and may lack stops.
-
-    Until `relax`, the limits are priced so high that the chain first of all tries to keep them.
-    """
-
-    def __init__(self, instance: Instance, start: NodeRoutes, rng: np.random.Generator) -> None:
-        self.instance = instance
-        self.state = _empty_state(instance, rng)
-        tour = giant_tour(_tidy(instance, start))
-        absent = np.ones(len(instance.loads), dtype=bool)
-        absent[tour] = False
-        missing = np.flatnonzero(absent)
-        # Far stops go first: they lay out the routes, and near ones fit in on the way.
-        self.state.pending[: len(missing)] = missing[np.argsort(-instance.costs[0, missing])]
-        self.state.totals["num_pending"] = len(missing)
-        loop.build(instance, self.state, tour)
-
-    def relax(self) -> None:
-        """Lower the prices to where breaking a limit can be a step to cheaper routes."""
-        self.state.prices[:] = self.state.base_prices
-
-    def anneal(self, iterations: int, hot: float, cold: float) -> None:
-        """Search on, at temperatures that are given in `Instance.scale`."""
-        scale = self.instance.scale
-        loop.anneal(self.instance, self.state, int(iterations), hot * scale, cold * scale)
-
-    @property
-    def cost(self) -> int:
-        """The cost of the present routes, whatever limits they break."""
-        return int(self.state.totals["cost"])
-
-    @property
-    def best_cost(self) -> int:
-        """The cost of `best_routes`; higher than any plan's while there are none."""
-        return int(self.state.totals["best_cost"])
-
-    def best_routes(self) -> list[list[int]] | None:
-        """The cheapest feasible routes met so far."""
-        if self.best_cost == NO_COST:
-            return None
-        successors, size = self.state.best_next.tolist(), len(self.instance.loads)
-        routes = []
-        for node in successors[size:]:
-            route = []
-            while node < size:
-                route.append(node)
-                node = successors[node]
-            if route:
-                routes.append(route)
+    if len(routes) <= instance.max_routes:
         return routes
-
-
-def _empty_state(instance: Instance, rng: np.random.Generator) -> State:
-    size = len(instance.loads)
-    numbers = np.arange(size + instance.max_routes)
-    nodes = np.zeros(len(numbers), dtype=NODE)
-    nodes["prev"] = nodes["next"] = numbers
-    nodes["route"] = np.where(numbers < size, NOWHERE, numbers - size)
-    totals = np.zeros(1, dtype=TOTALS)[0]
-    totals["best_cost"], totals["random"] = NO_COST, rng.integers(2**63)
-    base_prices = _base_prices(instance)
-    return State(
-        nodes=nodes,
-        routes=np.zeros(instance.max_routes, dtype=ROUTE),
-        totals=totals,
-        prices=STRICT_PRICE * base_prices,
-        base_prices=base_prices,
-        pending=np.zeros(size, dtype=np.int64),
-        sort_keys=np.zeros(size),
-        least_detour=np.zeros(size, dtype=np.int64),
-        log=np.zeros((2 * size, 2), dtype=np.int64),  # a move takes each stop out and in once
-        best_next=numbers,
-    )
-
-
-def _base_prices(instance: Instance) -> Floats:
-    """For each limit, what one unit of excess costs at first."""
-    arc = 0.0
-    if len(instance.distances):
-        near = instance.neighbours[:, :5] if instance.neighbours.size else [0]
-        arc = instance.distances[np.arange(len(instance.loads))[:, None], near].mean()
-    typical_stop = [instance.loads.mean(), arc + instance.service.mean(), arc, 1]
-    return BASE_PRICE * instance.scale / np.maximum(typical_stop, 1)
+    lightest = sorted((int(instance.loads[route].sum()), len(route), route) for route in routes)
+    while len(lightest) > instance.max_routes:
+        (load, size, route), other = heapq.heappop(lightest), heapq.heappop(lightest)
+        heapq.heappush(lightest, (load + other[0], size + other[1], route + other[2]))
+    return [route for _, _, route in lightest]

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -13,10 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # would otherwise count every array of a named tuple on every call.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
-_SOURCES = ("compiled", "instance", "state", "ruin", "recreate", "reconnect", "loop")
-_CHECKSUM = zlib.crc32(
-    b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SOURCES)
-)
+# The files in this folder that compiled code is made from. In a subfolder, all count.
+_SOURCES = ("costs", "instance", "arcs", "state", "ruin", "recreate", "reconnect", "loop")
 
 
 def inner(function: Function) -> Function:
@@ -32,5 +31,12 @@ def inlined(function: Function) -> Function:
 def entry(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     # Numba's cache notices edits to the function's own file only, not to those of its callees.
-    function.__qualname__ += f"_{_CHECKSUM:08x}"
+    function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
     return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+@cache
+def _checksum(folder: Path) -> int:
+    here = Path(__file__)
+    files = [path for path in folder.glob("*.py") if folder != here.parent or path.stem in _SOURCES]
+    return zlib.crc32(b"".join(path.read_bytes() for path in (here, *sorted(files))))

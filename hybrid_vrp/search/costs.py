@@ -1,10 +1,13 @@
 """Arc probabilities and distances, turned into the integer costs that the search minimises."""
 
+from dataclasses import dataclass, field
+from functools import cached_property
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy.sparse import csr_array
 
-from hybrid_vrp.geometry import Floats
+from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings
 
@@ -15,9 +18,60 @@ HEADROOM = 16  # only a cost of this many times the farthest stop's is ever cut
 # an arc that is surely familiar is then worth a detour of that many.
 ARCS_PER_PENALTY = 2.0
 
+MAX_DENSE_STOPS = 1_500  # beyond this, a matrix takes longer to fill than a short search has
+SAMPLED_ROWS = 48  # enough to tell the usual size of a cost
+
+
+@dataclass(frozen=True, eq=False)
+class SparseCosts:
+    """Costs that take linear memory: a formula on distance, but for some listed arcs.
+
+    Like a matrix, it gives `costs[sources, targets]` for arrays of nodes, with broadcasting.
+    """
+
+    problem: Problem
+    per_distance: float
+    at_depot: float = 0.0  # added to an arc from or to the depot
+    between_stops: float = 0.0  # added to any other arc
+    listed: Ints = field(default_factory=lambda: np.zeros((3, 0), np.int64))  # source, target, cost
+
+    def __len__(self) -> int:
+        return self.problem.num_nodes
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self)
+
+    @cached_property
+    def sorted_arcs(self) -> Ints:
+        """`listed`, by source and then by target."""
+        return self.listed[:, np.argsort(self.listed[0] * len(self) + self.listed[1])]
+
+    @cached_property
+    def _keys(self) -> Ints:
+        return self.sorted_arcs[0] * len(self) + self.sorted_arcs[1]
+
+    def __getitem__(self, arcs: tuple[ArrayLike, ArrayLike]) -> NDArray[np.int32]:
+        sources, targets = (np.asarray(nodes, dtype=np.int64) for nodes in arcs)
+        costs = self.per_distance * self.problem.distances(sources, targets)
+        costs += np.where((sources == 0) | (targets == 0), self.at_depot, self.between_stops)
+        costs = np.rint(np.minimum(costs, MAX_COST))
+        if len(self._keys):
+            keys = sources * len(self) + targets
+            at = np.minimum(self._keys.searchsorted(keys), len(self._keys) - 1)
+            costs = np.where(self._keys[at] == keys, self.sorted_arcs[2, at], costs)
+        return np.where(sources == targets, 0, costs).astype(np.int32)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        nodes = np.arange(len(self))
+        return np.array([self[node, nodes] for node in nodes], dtype=dtype)
+
+
+Costs = NDArray[np.int32] | SparseCosts
+
 
 def typical_arc(costs: Floats) -> float:
-    """The usual cost of a short arc: the median over nodes of the mean of their cheapest three."""
+    """The usual cost of a short arc: the median over rows of the mean of their cheapest three."""
     apart = np.where(costs > 0, costs, costs.max() or 1.0)
     count = min(3, len(costs))
     return float(np.median(np.partition(apart, count - 1)[:, :count].mean(axis=1)))
@@ -28,40 +82,71 @@ def integer_costs(costs: Floats) -> NDArray[np.int32]:
 
     A few costs far beyond the rest, such as a matrix's mark for "no road", are cut to the most.
     """
-    depot_arcs = np.minimum(costs[0], costs[:, 0])
-    usual_most = max(np.quantile(costs[:: len(costs) // 200 + 1], 0.5), depot_arcs.max()) or 1.0
-    scale = min(TYPICAL_COST / typical_arc(costs), MAX_COST / (HEADROOM * usual_most))
-    scaled = np.rint(np.minimum(costs * scale, MAX_COST)).astype(np.int32, order="C")
-    np.fill_diagonal(scaled, 0)
-    return scaled
+    return _scaled(costs)[0]
 
 
-def distance_costs(problem: Problem) -> NDArray[np.int32]:
-    return integer_costs(problem.distance_matrix())
+def distance_costs(problem: Problem) -> Costs:
+    return costs_and_rate(problem, None, CostSettings(beta=0))[0]
 
 
-def preference_costs(
-    problem: Problem, probabilities: csr_array, settings: CostSettings
-) -> NDArray[np.int32]:
+def preference_costs(problem: Problem, probabilities: csr_array, settings: CostSettings) -> Costs:
     """`(1 - beta) * distance + beta * penalty`, where a penalty is at most 1.
 
     An arc that `probabilities` leaves out has the least probability, and stays legal.
     """
-    if settings.beta == 0:
-        return distance_costs(problem)
+    return costs_and_rate(problem, probabilities, settings)[0]
+
+
+def costs_and_rate(
+    problem: Problem, probabilities: csr_array | None, settings: CostSettings
+) -> tuple[Costs, float]:
+    """`preference_costs`, or `distance_costs` for None, and what a unit of distance adds to them."""
+    beta, dense = settings.beta, problem.matrix is not None or problem.num_stops <= MAX_DENSE_STOPS
+    rows = problem.distance_matrix() if dense else _sampled_distances(problem)
+    if probabilities is None or beta == 0:
+        if dense:
+            return _scaled(rows)
+        scale = _integer_scale(rows, rows[0])
+        return SparseCosts(problem, scale), scale
+    # Each route adds an arc, so a sum of penalties favours fewer routes. Charging the arcs between
+    # stops makes one more arc worth having just when it is more likely than not.
+    charge = 0.0 if problem.fleet.use_all_vehicles else float(_penalty(0.5, settings.shape))
     listed = probabilities.tocoo()
-    penalties = np.ones((problem.num_nodes, problem.num_nodes))
-    penalties[listed.row, listed.col] = _penalty(listed.data, settings.shape)
-    if not problem.fleet.use_all_vehicles:
-        # Each route adds an arc, so a sum of penalties favours fewer routes. Charging the arcs
-        # between stops makes one more arc worth having just when it is more likely than not.
-        penalties[1:, 1:] += _penalty(np.array(0.5), settings.shape)
-    distances = problem.distance_matrix()
-    distances /= ARCS_PER_PENALTY * typical_arc(distances)
-    return integer_costs((1 - settings.beta) * distances + settings.beta * penalties)
+    sources, targets = listed.row, listed.col
+    penalties = _penalty(listed.data, settings.shape) + charge * ((sources > 0) & (targets > 0))
+    per_distance = (1 - beta) / (ARCS_PER_PENALTY * typical_arc(rows))
+    listed_costs = per_distance * problem.distances(sources, targets) + beta * penalties
+    costs = per_distance * rows + beta
+    costs[1:, 1:] += beta * charge
+    if dense:
+        costs[sources, targets] = listed_costs
+        matrix, scale = _scaled(costs)
+        return matrix, scale * per_distance
+    scale = _integer_scale(costs, costs[0])
+    arcs = np.array([sources, targets, np.rint(np.minimum(scale * listed_costs, MAX_COST))], int)
+    rate = scale * per_distance
+    return SparseCosts(problem, rate, scale * beta, scale * beta * (1 + charge), arcs), rate
 
 
-def _penalty(probabilities: np.ndarray, shape: float) -> Floats:
+def _scaled(costs: Floats) -> tuple[NDArray[np.int32], float]:
+    scale = _integer_scale(costs[:: len(costs) // 200 + 1], np.minimum(costs[0], costs[:, 0]))
+    scaled = np.rint(np.minimum(costs * scale, MAX_COST)).astype(np.int32, order="C")
+    np.fill_diagonal(scaled, 0)
+    return scaled, scale
+
+
+def _sampled_distances(problem: Problem) -> Floats:
+    """Some rows of the distance matrix, the depot's first."""
+    nodes = np.arange(problem.num_nodes)
+    return problem.distances(nodes[:: len(nodes) // SAMPLED_ROWS + 1, None], nodes)
+
+
+def _integer_scale(rows: Floats, depot_arcs: Floats) -> float:
+    usual_most = max(np.median(rows[:, :: rows.shape[1] // 500 + 1]), depot_arcs.max()) or 1.0
+    return float(min(TYPICAL_COST / typical_arc(rows), MAX_COST / (HEADROOM * usual_most)))
+
+
+def _penalty(probabilities: ArrayLike, shape: float) -> Floats:
     """`(1 - p**shape) / shape`, scaled so that the least likely arc has 1."""
-    chances = probabilities.astype(np.float64).clip(LEAST_PROBABILITY, 1)
+    chances = np.asarray(probabilities, dtype=np.float64).clip(LEAST_PROBABILITY, 1)
     return (1 - chances**shape) / (1 - LEAST_PROBABILITY**shape)

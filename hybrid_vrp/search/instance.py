@@ -1,116 +1,145 @@
-"""A problem and its arc costs as the integer arrays that both searches read."""
+"""A problem and its arc costs as the arrays that the compiled loop reads."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hybrid_vrp.errors import InputError
-from hybrid_vrp.geometry import Ints
+from hybrid_vrp.geometry import Floats, Ints, Rounding
 from hybrid_vrp.problem import LENGTH_TOLERANCE, Problem
-
-Costs = NDArray[np.int32]
+from hybrid_vrp.search.costs import Costs, SparseCosts
+from hybrid_vrp.search.neighbours import cost_scale, neighbours, positions, row_blocks
 
 NUM_NEIGHBOURS = 64  # enough to reach a few other routes from the middle of a long one
-SCALE_RANK = 6  # in the plane, this neighbour lies about one typical arc beyond the nearest
-BLOCK_CELLS = 2**16  # rows are processed in blocks of this size, which stay in the CPU's cache
+NUM_SPARSE_NEIGHBOURS = 40  # finding them is most of a large problem's set-up
+BASE_PRICE = 10.0  # in `Instance.scale`, for an excess of one typical stop
 
 # Lengths are integers, so that they can be added and taken back without drift. With this many
-# units to the limit, rounding 10,000 arcs up uses less than LENGTH_TOLERANCE, and sums fit int64.
+# units to the limit, rounding 50,000 arcs up uses less than LENGTH_TOLERANCE, and sums fit int64.
 LENGTH_UNITS = 2**46
 NO_LIMIT = 2**62
+
+# Unsigned, so that Numba drops its check for negative indices.
+NEIGHBOUR = np.dtype([("stop", "u4"), ("into", "i4"), ("onward", "i4")])
+SITE = np.dtype([("x", "f8"), ("y", "f8"), ("z", "f8"), ("first_arc", "u4"), ("end_arc", "u4")])
+LISTED_ARC = np.dtype([("target", "u4"), ("cost", "i4")])
+FORMULA = np.dtype(
+    [
+        ("per_distance", "f8"),
+        ("at_depot", "f8"),
+        ("between_stops", "f8"),
+        ("length_unit", "f8"),
+        ("metric", "i8"),
+    ]
+)
+METRICS = (*get_args(Rounding), "globe")
 
 
 class Instance(NamedTuple):
     """Everything that stays the same during a search. Node 0 is the depot."""
 
-    costs: Costs
-    costs_into: Costs  # the transpose, so that the arcs into a node lie together in memory
-    neighbours: NDArray[np.uint32]  # for each node, the stops with the cheapest arc either way
+    costs: NDArray[np.int32]  # empty if the costs are sparse: the next three then give them
+    sites: Any  # SITE records: each node's position, and the range of its listed arcs
+    listed: Any  # LISTED_ARC records
+    formula: Any  # one FORMULA record
+    costs_into: NDArray[np.int32]  # the transpose, so that the arcs into a node lie together
+    neighbours: Any  # NEIGHBOUR records: a row for each node, with the costs into it and onward
     loads: Ints
-    distances: Ints  # empty unless a route's length or the plan's distance is limited
+    limits_length: bool  # whether a route's length or the plan's distance is limited
+    distances: Ints  # empty unless it is and the costs are dense
     service: Ints
     max_length: int
     max_distance: int
     min_routes: int
     max_routes: int
     scale: float  # what a typical change of one arc costs; the unit of temperatures
+    base_prices: Floats  # for each limit, what one unit of excess costs at first
 
 
 def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -> Instance:
     """The instance of a problem that has at least one stop."""
-    size, fleet = problem.num_nodes, problem.fleet
-    if costs.shape != (size, size):
-        raise InputError(f"costs must have shape {(size, size)}, not {costs.shape}.")
-    least, most, ceiling = costs.min(), costs.max(), np.iinfo(np.int32).max
-    if not 0 <= least <= most <= ceiling:
-        raise InputError(f"costs must be from 0 to {ceiling}, not from {least} to {most}.")
-    costs = np.require(costs, np.int32, ["C", "W"])  # another layout would compile the loop anew
-    if costs.diagonal().any():
-        raise InputError("the cost from a node to itself must be 0.")
-    costs_into = costs if np.array_equal(costs, costs.T) else np.ascontiguousarray(costs.T)
-    neighbours = _neighbours(problem, costs, costs_into)
-    max_routes = min(int(fleet.vehicles or size), problem.num_stops)
-    return Instance(
-        costs,
-        costs_into,
-        neighbours,
-        problem.load_units.copy(),
-        *_lengths(problem, max_distance),
-        min_routes=max_routes if fleet.use_all_vehicles else 0,
-        max_routes=max_routes,
-        scale=_scale(costs, costs_into, neighbours),
-    )
-
-
-def _row_blocks(size: int) -> Iterator[slice]:
-    step = max(BLOCK_CELLS // size, 1)
-    return (slice(first, first + step) for first in range(0, size, step))
-
-
-def _neighbours(problem: Problem, costs: Costs, costs_into: Costs) -> NDArray[np.uint32]:
-    nodes = np.arange(problem.num_nodes)
-    count = min(NUM_NEIGHBOURS, problem.num_stops - 1)
-    neighbours = np.empty((len(nodes), count), dtype=np.uint32)
-    for rows in _row_blocks(len(nodes)):
-        keys = problem.distances(nodes[rows, None], nodes)
-        keys *= 0.5 / (keys.max() or 1)  # below one unit of cost, so that it only breaks ties
-        keys += np.minimum(costs[rows], costs_into[rows])
-        own = np.arange(len(keys))
-        keys[:, 0] = keys[own, nodes[rows]] = np.inf
-        nearest = keys.argpartition(count)[:, :count]
-        neighbours[rows] = nearest[own[:, None], keys[own[:, None], nearest].argsort()]
-    return neighbours
-
-
-def _scale(costs: Costs, costs_into: Costs, neighbours: NDArray[np.uint32]) -> float:
-    """A difference between arcs, since a constant added to every cost changes no choice."""
-    stops, near = np.arange(1, len(costs))[:, None], neighbours[1:, : SCALE_RANK + 1]
-    arcs = np.minimum(costs[stops, near], costs_into[stops, near])
-    spread = float((arcs[:, -1] - arcs[:, 0]).mean()) if arcs.size else 0.0
-    # Where many stops share each address, the spread is 0 and the depot's arcs set the scale.
-    return max(spread, 0.005 * float(costs[0].mean()), 1.0)
-
-
-def _lengths(problem: Problem, max_distance: float | None) -> tuple[Ints, Ints, int, int]:
-    """Distances, service times and their two limits, rounded so that what fits here is feasible."""
-    nodes = np.arange(problem.num_nodes)
-    cap = math.inf if max_distance is None else max_distance * (1 + LENGTH_TOLERANCE)
-    limit = problem.length_limit
-    if limit >= cap + problem.service_times.sum():
-        limit = math.inf
-    finite = [value for value in (limit, cap) if value < math.inf]
-    if not finite:
-        return np.zeros((0, 0), dtype=np.int64), np.zeros_like(nodes), NO_LIMIT, NO_LIMIT
-    unit = (max(finite) or 1.0) / LENGTH_UNITS
+    nodes, fleet = np.arange(problem.num_nodes), problem.fleet
+    if costs.shape != (len(nodes),) * 2:
+        raise InputError(f"costs must have shape {(len(nodes),) * 2}, not {costs.shape}.")
+    unit, max_length, max_total = _length_limits(problem, max_distance)
+    limits_length = min(max_length, max_total) < NO_LIMIT
 
     def units(lengths: np.ndarray) -> Ints:
         return np.ceil(np.minimum(lengths / unit, 2 * LENGTH_UNITS)).astype(np.int64)
 
-    distances = np.empty((len(nodes), len(nodes)), dtype=np.int64)
-    for rows in _row_blocks(len(nodes)):
-        distances[rows] = units(problem.distances(nodes[rows, None], nodes))
-    max_length, max_total = (int(min(value / unit, NO_LIMIT)) for value in (limit, cap))
-    return distances, units(problem.service_times), max_length, max_total
+    formula = np.zeros(1, FORMULA)[0]
+    formula["length_unit"] = unit
+    matrix = costs_into = np.zeros((0, 0), np.int32)
+    sites, listed, distances = np.zeros(0, SITE), np.zeros(0, LISTED_ARC), np.zeros((0, 0), int)
+    if isinstance(costs, SparseCosts):
+        sites, listed = _sparse_tables(costs, formula)
+    else:
+        costs = matrix = _checked(costs)
+        costs_into = matrix if np.array_equal(matrix, matrix.T) else np.ascontiguousarray(matrix.T)
+        if limits_length:
+            distances = np.empty(costs.shape, dtype=np.int64)
+            for rows in row_blocks(len(nodes)):
+                distances[rows] = units(problem.distances(nodes[rows, None], nodes))
+
+    near = neighbours(problem, costs, NUM_NEIGHBOURS if len(matrix) else NUM_SPARSE_NEIGHBOURS)
+    table = np.empty(near.shape, NEIGHBOUR)
+    table["stop"], table["onward"] = near, costs[nodes[:, None], near]
+    table["into"] = costs[near, nodes[:, None]] if len(matrix) or len(listed) else table["onward"]
+
+    scale, service = cost_scale(costs, near), units(problem.service_times)
+    arc = units(problem.distances(nodes[:, None], near[:, :5] if near.size else 0)).mean()
+    typical_stop = [problem.load_units.mean(), arc + service.mean(), arc, 1]
+    max_routes = min(int(fleet.vehicles or len(nodes)), problem.num_stops)
+    return Instance(
+        costs=matrix,
+        sites=sites,
+        listed=listed,
+        formula=formula,
+        costs_into=costs_into,
+        neighbours=table,
+        loads=problem.load_units.copy(),
+        limits_length=limits_length,
+        distances=distances,
+        service=service,
+        max_length=max_length,
+        max_distance=max_total,
+        min_routes=max_routes if fleet.use_all_vehicles else 0,
+        max_routes=max_routes,
+        scale=scale,
+        base_prices=BASE_PRICE * scale / np.maximum(typical_stop, 1),
+    )
+
+
+def _checked(costs: np.ndarray) -> NDArray[np.int32]:
+    least, most, ceiling = costs.min(), costs.max(), np.iinfo(np.int32).max
+    if not 0 <= least <= most <= ceiling:
+        raise InputError(f"costs must be from 0 to {ceiling}, not from {least} to {most}.")
+    if costs.diagonal().any():
+        raise InputError("the cost from a node to itself must be 0.")
+    return np.require(costs, np.int32, ["C", "W"])  # another layout would compile the loop anew
+
+
+def _sparse_tables(costs: SparseCosts, formula: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The sites and the listed arcs. Also fills in `formula`."""
+    problem = costs.problem
+    for name in ("per_distance", "at_depot", "between_stops"):
+        formula[name] = getattr(costs, name)
+    formula["metric"] = METRICS.index("globe" if problem.geographic else problem.rounding)
+    sites, listed = np.empty(len(costs), SITE), np.empty(costs.listed.shape[1], LISTED_ARC)
+    sites["x"], sites["y"], sites["z"] = positions(problem).T
+    sources, listed["target"], listed["cost"] = costs.sorted_arcs
+    bounds = sources.searchsorted(np.arange(len(costs) + 1))
+    sites["first_arc"], sites["end_arc"] = bounds[:-1], bounds[1:]
+    return sites, listed
+
+
+def _length_limits(problem: Problem, max_distance: float | None) -> tuple[float, int, int]:
+    """The unit of lengths, and in it the limits on a route's length and on the plan's distance."""
+    cap = math.inf if max_distance is None else max_distance * (1 + LENGTH_TOLERANCE)
+    limit = problem.length_limit
+    if limit >= cap + problem.service_times.sum():
+        limit = math.inf
+    unit = (max((x for x in (limit, cap) if x < math.inf), default=0) or 1.0) / LENGTH_UNITS
+    return unit, int(min(limit / unit, NO_LIMIT)), int(min(cap / unit, NO_LIMIT))

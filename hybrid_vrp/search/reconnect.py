@@ -1,22 +1,27 @@
 """Moves that keep long stretches of a route whole, which stop-by-stop insertion cannot do.
 
-Each move makes one new arc, from `source` to `target`, and is made only if it adds less cost than
-`allowance`. The caller judges what it does to the limits.
+Each move makes one new arc, from `source` to `target`, and is made only if it adds less than
+`allowance` to the cost and the price of the loads. The caller judges the other limits.
 """
 
-from hybrid_vrp.search.compiled import inner
+import numpy as np
+
+from hybrid_vrp.problem import CAPACITY_UNITS
+from hybrid_vrp.search.compiled import inlined, inner
 from hybrid_vrp.search.instance import Instance
 from hybrid_vrp.search.state import (
-    NOWHERE,
+    LOAD,
+    NO_ROUTE,
     State,
     after,
-    arc_cost,
     before,
     below,
     depot_of,
-    empty_route,
+    empty_depot,
+    extra_excess,
     insert,
     is_stop,
+    link_cost,
     remove,
     route_of,
     uniform,
@@ -24,94 +29,124 @@ from hybrid_vrp.search.state import (
 
 NUM_SOURCES = 8  # a new arc comes from one of this many neighbours,
 DEPOT_RATE = 0.1  # or, this often, from the depot
+MAX_STRETCH = 250  # so that an iteration takes no longer on a route of thousands of stops
 
 
 @inner
-def reconnect(instance: Instance, state: State, allowance: float) -> bool:
-    """Draw a promising arc and a move that makes it. Return whether the routes changed."""
-    target = 1 + below(state, len(instance.loads) - 1)
+def reconnect(instance: Instance, state: State, target: int, allowance: float) -> bool:
+    """Draw a promising arc into `target` and a move that makes it. Say whether it was made."""
     source = _draw_source(instance, state, target)
-    if source == before(state, target):
+    if source == before(state, target) or route_of(state, source) == NO_ROUTE:
         return False
-    if uniform(state) < 0.5:
+    if uniform(state) < state.knobs[15]:
         return _move_stretch(instance, state, source, target, allowance)
     if route_of(state, source) == route_of(state, target):
         return _reverse_stretch(instance, state, source, target, allowance)
     return _swap_tails(instance, state, source, target, allowance)
 
 
-@inner
+@inlined
 def _draw_source(instance: Instance, state: State, target: int) -> int:
     count = min(NUM_SOURCES, instance.neighbours.shape[1])
     if count and uniform(state) >= DEPOT_RATE:
-        return instance.neighbours[target, below(state, count)] + 0
+        return instance.neighbours[target, below(state, count)].stop + 0
     if state.totals.num_routes < instance.max_routes and uniform(state) < 0.5:
-        return depot_of(instance, empty_route(state))
+        return empty_depot(instance, state)
     return depot_of(instance, route_of(state, target))
 
 
-@inner
+@inlined
 def _move_stretch(
     instance: Instance, state: State, source: int, target: int, allowance: float
 ) -> bool:
     """Move the best stretch that begins at `target` to just after `source`."""
     left, right = before(state, target), after(state, source)
-    opening = arc_cost(instance, source, target) - state.nodes[source].arc - state.nodes[left].arc
-    best, node = NOWHERE + 0, target
-    while is_stop(instance, node) and node != source:
-        closing = arc_cost(instance, node, right) + arc_cost(instance, left, after(state, node))
-        added = opening + closing - state.nodes[node].arc
+    opening = link_cost(instance, source, target) - state.nodes[source].arc - state.nodes[left].arc
+    best, node, load = 0, target, 0
+    for count in range(1, MAX_STRETCH + 1):
+        if node == source or not is_stop(instance, node):
+            break
+        load += instance.loads[node]
+        toll = _load_toll(state, target, source, load)
+        if toll > 0 and toll + opening > allowance + state.nodes[node].arc:
+            break
+        closing = link_cost(instance, node, right) + link_cost(instance, left, after(state, node))
+        added = opening + closing - state.nodes[node].arc + toll
         if added < allowance:
-            best, allowance = node, added
+            best, allowance = count, added
         node = after(state, node)
-    if best == NOWHERE:
-        return False
-    _transfer(instance, state, target, after(state, best), source)
-    return True
+    if best:
+        _transfer(instance, state, target, best, source, np.bool_(False))
+    return best > 0
 
 
-@inner
+@inlined
 def _swap_tails(
     instance: Instance, state: State, source: int, target: int, allowance: float
 ) -> bool:
     """Let two routes trade what follows `source` for what begins at `target`."""
     left, right = before(state, target), after(state, source)
-    added = arc_cost(instance, source, target) + arc_cost(instance, left, right)
-    if added - state.nodes[source].arc - state.nodes[left].arc >= allowance:
+    added = link_cost(instance, source, target) + link_cost(instance, left, right)
+    added -= state.nodes[source].arc + state.nodes[left].arc
+    if added >= allowance + state.prices[LOAD] * state.totals.overload:
         return False
-    _transfer(instance, state, target, depot_of(instance, route_of(state, target)), source)
-    _transfer(instance, state, right, depot_of(instance, route_of(state, source)), left)
+    (count, load), (other_count, other_load) = (
+        _tail(instance, state, target),
+        _tail(instance, state, right),
+    )
+    if added + _load_toll(state, target, source, load - other_load) >= allowance:
+        return False
+    _transfer(instance, state, target, count, source, np.bool_(False))
+    _transfer(instance, state, right, other_count, left, np.bool_(False))
     return True
 
 
-@inner
+@inlined
 def _reverse_stretch(
     instance: Instance, state: State, source: int, target: int, allowance: float
 ) -> bool:
     """Reverse the stops after `source` up to `target`, if `target` comes later on their route."""
     first, right = after(state, source), after(state, target)
-    added = arc_cost(instance, source, target) + arc_cost(instance, first, right)
+    added = link_cost(instance, source, target) + link_cost(instance, first, right)
     added -= state.nodes[source].arc + state.nodes[target].arc
-    node = first
+    node, count = first, 1
     while node != target:
-        if not is_stop(instance, node):
+        if count == MAX_STRETCH or not is_stop(instance, node):
             return False
-        added += arc_cost(instance, after(state, node), node) - state.nodes[node].arc
-        node = after(state, node)
-    if added >= allowance:
-        return False
-    while after(state, first) != right:
-        node = after(state, first)
-        _transfer(instance, state, node, after(state, node), source)
-    return True
+        added += link_cost(instance, after(state, node), node) - state.nodes[node].arc
+        node, count = after(state, node), count + 1
+    if added < allowance:
+        _transfer(instance, state, first, count, source, np.bool_(True))
+    return added < allowance
+
+
+@inlined
+def _tail(instance: Instance, state: State, node: int) -> tuple[int, int]:
+    """The number and the load of the stops from `node` to the end of its route."""
+    count = load = 0
+    while is_stop(instance, node):
+        count, load, node = count + 1, load + instance.loads[node], after(state, node)
+    return count, load
+
+
+@inlined
+def _load_toll(state: State, giver: int, taker: int, load: int) -> float:
+    """The price of moving `load` from one node's route to another's."""
+    if route_of(state, giver) == route_of(state, taker):
+        return 0.0
+    change = extra_excess(state.routes[route_of(state, giver)].load, -load, CAPACITY_UNITS)
+    change += extra_excess(state.routes[route_of(state, taker)].load, load, CAPACITY_UNITS)
+    return state.prices[LOAD] * change
 
 
 @inner
-def _transfer(instance: Instance, state: State, first: int, end: int, left: int) -> None:
-    """Move the stops from `first` up to but without `end` to just after `left`, in order."""
-    node = first
-    while node != end:
-        following = after(state, node)
-        remove(instance, state, node)
-        insert(instance, state, node, left)
-        left, node = node, following
+def _transfer(
+    instance: Instance, state: State, first: int, count: int, left: int, backwards: int
+) -> None:
+    """Move `count` stops from `first` on to just after `left`."""
+    state.counters.num_pending = 0
+    remove(instance, state, first, count)
+    for index in range(count):
+        stop = state.pending[index] + 0
+        insert(instance, state, stop, left)
+        left = left if backwards else stop

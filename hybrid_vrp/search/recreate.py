@@ -1,8 +1,12 @@
-"""The recreate step: put each pending stop where it adds least to the objective."""
+"""The recreate step: put each pending stop where it adds least to the objective.
 
-import math
+A place is one integer: what the insertion adds in its high bits, and the node that the stop would
+follow in its low bits. The best is then a plain minimum, which needs no branch.
+"""
 
-from hybrid_vrp.problem import CAPACITY_UNITS
+import numpy as np
+
+from hybrid_vrp.search.arcs import arc_cost, cost_into, is_dense
 from hybrid_vrp.search.compiled import inlined, inner
 from hybrid_vrp.search.instance import Instance
 from hybrid_vrp.search.state import (
@@ -10,145 +14,170 @@ from hybrid_vrp.search.state import (
     FLEET,
     LENGTH,
     LOAD,
-    NOWHERE,
+    MAX_REMOVED,
+    NO_ROUTE,
     State,
     after,
-    before,
+    below,
     depot_of,
-    empty_route,
+    empty_depot,
     excess,
     extra_distance,
     extra_excess,
     insert,
     objective,
+    random_bits,
     route_of,
-    site,
     uniform,
 )
 
-NUM_TRIED = 14  # a stop is tried beside this many neighbours; more gains less than it slows
-BLINK_RATE = 0.01  # how often a better place is overlooked, so that rebuilds differ
+NODE_BITS = 20
+NODE_MASK = 2**NODE_BITS - 1
+MAX_PRICE = 2.0**39  # of one insertion's excess over one limit, so that a place fits an int64
+RULED_OUT = 2**41
+NOWHERE = RULED_OUT << NODE_BITS
+NUM_SCANNED = 64
 
 # Cumulative shares of the orders of insertion. The rest go nearest to the depot first.
 SHUFFLED, HEAVIEST_FIRST, FARTHEST_FIRST = 4 / 11, 8 / 11, 10 / 11
 
-Place = tuple[float, int]  # what an insertion adds to the objective, and the node that it follows
 
-
-@inner
+@inlined
 def sort_pending(instance: Instance, state: State) -> None:
     """Put the pending stops in one of four orders, drawn at random."""
-    pending, keys, order = state.pending, state.sort_keys, uniform(state)
-    for index in range(state.totals.num_pending):
-        stop, key = pending[index], uniform(state)
-        round_trip = instance.costs[0, stop] + instance.costs_into[0, stop]
-        if order >= FARTHEST_FIRST:
-            key += round_trip
-        elif order >= HEAVIEST_FIRST:
-            key -= round_trip
-        elif order >= SHUFFLED:
-            key -= instance.loads[stop]
-        slot = index
-        while slot and keys[slot - 1] > key:
-            pending[slot], keys[slot] = pending[slot - 1], keys[slot - 1]
-            slot -= 1
-        pending[slot], keys[slot] = stop, key
+    keys, count, order = state.sort_keys, state.counters.num_pending + 0, uniform(state)
+    by_load = -1 if state.knobs[5] <= order < state.knobs[6] else 0
+    by_depot = 0 if order < state.knobs[6] else -1 if order < state.knobs[7] else 1
+    for index in range(MAX_REMOVED):
+        keys[index] = 2**63 - 1
+    for index in range(count):
+        stop = state.pending[index] + 0
+        key = by_load * (instance.loads[stop] >> 10) + by_depot * arc_cost(instance, 0, stop)
+        keys[index] = (key << 8 | random_bits(state) >> 23) << NODE_BITS | stop
+    for index in range(count):  # counting the smaller keys needs no branch either
+        key, rank = keys[index], 0
+        for other in range(MAX_REMOVED):
+            rank += keys[other] < key
+        state.pending[rank] = key & NODE_MASK
 
 
 @inner
-def recreate(instance: Instance, state: State, threshold: float) -> bool:
+def recreate(instance: Instance, state: State, threshold: float, thorough: bool) -> bool:
     """Insert the pending stops. Give up, with False, once `threshold` looks out of reach."""
-    totals, least_detour = state.totals, state.least_detour
+    count, least_detour = state.counters.num_pending + 0, state.least_detour
     # Without the triangle inequality an insertion can save cost. Allow for as much as it ever has.
-    hope = 0
-    for index in range(totals.num_pending):
-        hope -= least_detour[state.pending[index]]
-    for index in range(totals.num_pending):
-        stop = state.pending[index]
-        hope += least_detour[stop]
-        fleet_price = state.prices[FLEET] * excess(instance, state)[FLEET]
-        allowance = threshold + hope + fleet_price - objective(instance, state)
-        left = _cheapest_place(instance, state, stop, allowance)
-        if left == NOWHERE:
+    allowance = threshold - objective(instance, state)
+    allowance += state.prices[FLEET] * excess(instance, state)[FLEET]
+    for index in range(count):
+        allowance -= least_detour[state.pending[index]]
+    margin = state.knobs[12] * instance.scale
+    for index in range(count):
+        stop = state.pending[index] + 0
+        place = _cheapest_place(instance, state, stop, thorough)
+        added = place >> NODE_BITS
+        allowance += least_detour[stop] - added
+        if allowance <= margin * (count - 1 - index):
             return False
-        least_detour[stop] = min(least_detour[stop], _detour(instance, state, stop, left))
-        insert(instance, state, stop, left)
+        if added < least_detour[stop]:
+            least_detour[stop] = max(added, -state.nodes[place & NODE_MASK].arc)
+        insert(instance, state, stop, place & NODE_MASK)
     return True
 
 
 @inlined
-def _cheapest_place(instance: Instance, state: State, stop: int, allowance: float) -> int:
-    """The node that `stop` should follow, or NOWHERE if every place adds `allowance` or more."""
-    best = (allowance, NOWHERE + 0)
-    for rank in range(min(NUM_TRIED, instance.neighbours.shape[1])):
-        neighbour = instance.neighbours[stop, rank] + 0
-        route = route_of(state, neighbour)
-        if route != NOWHERE:
-            surcharge = _load_price(instance, state, stop, route)
-            if surcharge + state.least_detour[stop] < best[0]:
-                best = _better(instance, state, stop, neighbour, surcharge, best)
-                best = _better(instance, state, stop, before(state, neighbour), surcharge, best)
-    if best[1] == NOWHERE or _load_price(instance, state, stop, route_of(state, best[1])) > 0:
-        best = _scan_routes(instance, state, stop, best)
+def _cheapest_place(instance: Instance, state: State, stop: int, thorough: bool) -> int:
+    best, near = NOWHERE, instance.neighbours[stop]
+    load, price = float(instance.loads[stop]), state.prices[LOAD]
+    count = min(int(state.knobs[8]), len(near))
+    if is_dense(instance) and not instance.limits_length:
+        for rank in range(count):
+            n = near[rank]
+            best = min(
+                best, _beside(instance, state, stop, n.stop + 0, n.into, n.onward, load, price)
+            )
+    else:
+        for rank in range(count):
+            n = near[rank]
+            best = min(
+                best, _beside(instance, state, stop, n.stop + 0, n.into, n.onward, load, price)
+            )
+    out, back = arc_cost(instance, 0, stop), cost_into(instance, 0, stop)
+    if (best >> NODE_BITS) >= state.knobs[9] * instance.scale:
+        for index in range(0, state.counters.num_cuts, 2):
+            best = min(
+                best, _beside(instance, state, stop, state.cuts[index] + 0, out, back, load, price)
+            )
+            if state.knobs[10]:
+                gap = state.cuts[index + 1] + 0
+                row = gap if gap < len(instance.loads) else 0
+                into, onward = cost_into(instance, stop, row), arc_cost(instance, stop, row)
+                best = min(best, _beside(instance, state, stop, gap, into, onward, load, price))
+        if state.routes[route_of(state, best & NODE_MASK)].room < load:
+            for rank in range(count, min(int(state.knobs[13]), len(near))):
+                n = near[rank]
+                best = min(
+                    best, _beside(instance, state, stop, n.stop + 0, n.into, n.onward, load, price)
+                )
+            if thorough:
+                best = min(best, _scan_routes(instance, state, stop))
     if state.totals.num_routes < instance.max_routes:
-        best = _try_new_route(instance, state, stop, best)
-    if best[1] == NOWHERE and allowance == math.inf:
-        return depot_of(instance, 0)
-    return best[1]
+        wanted = state.totals.num_routes < instance.min_routes
+        if wanted or out + back < best >> NODE_BITS:
+            depot = empty_depot(instance, state)
+            alone = _beside(instance, state, stop, depot, out, back, load, price)
+            if alone - (int(min(wanted * state.prices[FLEET], MAX_PRICE)) << NODE_BITS) < best:
+                best = alone
+    if route_of(state, best & NODE_MASK) == NO_ROUTE:
+        return best & ~NODE_MASK | depot_of(instance, 1)
+    return best
 
 
-@inlined
-def _scan_routes(instance: Instance, state: State, stop: int, best: Place) -> Place:
-    """Try every place on the routes that have room."""
-    room = CAPACITY_UNITS - instance.loads[stop]
-    for route in range(state.totals.routes_end):
-        if state.routes[route].load <= room and state.routes[route].size:
-            left = depot_of(instance, route)
-            places = state.routes[route].size + 1
-            for _ in range(places):
-                best = _better(instance, state, stop, left, 0.0, best)
-                left = after(state, left)
+@inner
+def _scan_routes(instance: Instance, state: State, stop: int) -> int:
+    """The best place at either end of a route that has room."""
+    best, load, end = NOWHERE, float(instance.loads[stop]), state.counters.routes_end + 0
+    out, back = arc_cost(instance, 0, stop), cost_into(instance, 0, stop)
+    first = 1 + below(state, max(end - NUM_SCANNED, 0))
+    for route in range(first, min(first + NUM_SCANNED, end)):
+        if state.routes[route].room >= load and state.routes[route].size:
+            best = min(
+                best,
+                _beside(instance, state, stop, depot_of(instance, route), out, back, load, 0.0),
+            )
     return best
 
 
 @inlined
-def _try_new_route(instance: Instance, state: State, stop: int, best: Place) -> Place:
-    reward = state.prices[FLEET] if state.totals.num_routes < instance.min_routes else 0.0
-    if instance.costs[0, stop] + instance.costs_into[0, stop] - reward >= best[0]:
-        return best
-    return _better(instance, state, stop, depot_of(instance, empty_route(state)), -reward, best)
+def _beside(
+    instance: Instance,
+    state: State,
+    stop: int,
+    anchor: int,
+    into: int,
+    onward: int,
+    load: float,
+    price: float,
+) -> int:
+    """The better of the places on either side of `anchor`, whose arcs with `stop` are given."""
+    node = state.nodes[anchor]
+    overload = load - state.routes[node.route].room
+    toll = price * (overload if overload > 0 else 0.0)
+    surcharge = int(toll if toll < 2.0**41 else 2.0**41)
+    behind = into + arc_cost(instance, stop, node.next_site + 0) - node.arc
+    ahead = onward + cost_into(instance, stop, node.prev_site + 0) - node.arc_in
+    if instance.limits_length and node.route != NO_ROUTE:
+        behind += _length_price(instance, state, stop, anchor)
+        ahead += _length_price(instance, state, stop, node.prev + 0)
+    return min(behind << NODE_BITS | anchor, ahead << NODE_BITS | node.prev) + (
+        surcharge << NODE_BITS
+    )
 
 
 @inlined
-def _better(
-    instance: Instance, state: State, stop: int, left: int, surcharge: float, best: Place
-) -> Place:
-    """The place after `left` if it beats `best`, else `best`."""
-    added = surcharge + _detour(instance, state, stop, left)
-    if len(instance.distances):
-        added += _length_price(instance, state, stop, left)
-    if added < best[0] and uniform(state) >= BLINK_RATE:
-        return added, left
-    return best
-
-
-@inlined
-def _detour(instance: Instance, state: State, stop: int, left: int) -> int:
-    into = instance.costs_into[stop, site(instance, left)]
-    onward = instance.costs[stop, site(instance, after(state, left))]
-    return into + onward - state.nodes[left].arc
-
-
-@inlined
-def _load_price(instance: Instance, state: State, stop: int, route: int) -> float:
-    load = instance.loads[stop]
-    return state.prices[LOAD] * min(max(state.routes[route].load + load - CAPACITY_UNITS, 0), load)
-
-
-@inlined
-def _length_price(instance: Instance, state: State, stop: int, left: int) -> float:
+def _length_price(instance: Instance, state: State, stop: int, left: int) -> int:
     distance = extra_distance(instance, left, stop, after(state, left))
     length = state.routes[route_of(state, left)].length
     overlength = extra_excess(length, distance + instance.service[stop], instance.max_length)
     overdistance = extra_excess(state.totals.distance, distance, instance.max_distance)
-    return state.prices[LENGTH] * overlength + state.prices[DISTANCE] * overdistance
+    price = state.prices[LENGTH] * overlength + state.prices[DISTANCE] * overdistance
+    return int(max(min(price, MAX_PRICE), -MAX_PRICE))

@@ -1,4 +1,4 @@
-"""Routes as linked lists that can be changed one stop at a time, and changed back.
+"""Routes as linked lists that can be changed, and changed back.
 
 Each route is a ring through a depot node of its own, numbered after the stops. Routes may break
 the limits: the objective charges a price for each unit of excess.
@@ -10,6 +10,7 @@ import numpy as np
 
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.problem import CAPACITY_UNITS
+from hybrid_vrp.search.arcs import arc_cost, arc_length
 from hybrid_vrp.search.compiled import inlined, inner
 from hybrid_vrp.search.instance import Instance
 
@@ -17,55 +18,71 @@ from hybrid_vrp.search.instance import Instance
 LOAD, LENGTH, DISTANCE, FLEET = range(4)
 NUM_LIMITS = 4
 
-NOWHERE = 2**31 - 1  # the route of a stop that is on none, and any other missing node
+# The route of a stop that is on none. Its room is minus infinity, so that a place beside such a
+# stop is ruled out by its price, without a branch that the CPU could not predict.
+NO_ROUTE = 0
+NO_COST = 2**62  # `best_cost` until a feasible plan is found
+MAX_REMOVED = 48  # in one iteration
 
-# Unsigned, so that Numba drops its check for negative indices. `arc` is the cost to `next`.
-NODE = np.dtype([("prev", "u4"), ("next", "u4"), ("route", "u4"), ("arc", "i4")])
-ROUTE = np.dtype([("size", "i8"), ("load", "i8"), ("length", "i8"), ("ruined_in", "i8")])
-TOTALS = np.dtype(
+# A site is a node's row in the costs, which is 0 for every depot. `arc` is the cost to `next`.
+_LINKS = [(name, "u4") for name in ("prev", "next", "prev_site", "next_site", "route", "unused")]
+NODE = np.dtype([*_LINKS, ("arc", "i4"), ("arc_in", "i4")])
+ROUTE = np.dtype([("size", "i8"), ("load", "i8"), ("length", "i8"), ("room", "f8")])
+TOTALS = np.dtype([(n, "i8") for n in ("cost", "distance", "overload", "overlength", "num_routes")])
+COUNTERS = np.dtype(
     [
-        ("cost", "i8"),
-        ("distance", "i8"),
-        ("overload", "i8"),
-        ("overlength", "i8"),
-        ("num_routes", "i8"),
-        ("routes_end", "i8"),  # no route from this one on has ever had a stop
-        ("num_pending", "i8"),
-        ("num_logged", "i8"),
-        ("iteration", "i8"),
+        ("routes_end", "u4"),  # no route from this one on has ever had a stop
+        ("num_pending", "u4"),
+        ("num_cuts", "u4"),
+        ("num_logged", "u4"),
+        ("num_committed", "u4"),
+        ("log_is_whole", "u4"),  # whether the log has every change since the best plan
         ("best_cost", "i8"),
         ("random", "u8"),
     ]
 )
-NO_COST = 2**62  # `best_cost` until a feasible plan is found
 
 
 class State(NamedTuple):
-    """Everything that one thread's search changes."""
+    """Everything that one thread's search changes. Each `saved_` is as of the last `commit`."""
 
+    stops: Ints  # those that this search may move; the others are on no route
     nodes: Any  # NODE records: the problem's nodes, then each route's depot
     routes: Any  # ROUTE records
     totals: Any  # one TOTALS record
+    saved_nodes: Any
+    saved_routes: Any
+    saved_totals: Any
+    counters: Any  # one COUNTERS record
     prices: Floats  # of one unit of excess, for each limit
-    base_prices: Floats
-    pending: Ints  # stops that wait to be inserted
-    sort_keys: Floats  # of the pending stops
+    pending: Any  # stops that wait to be inserted
+    cuts: Any  # the depots of the ruined routes, and the nodes before their gaps
+    sort_keys: Any  # of the pending stops
     least_detour: Ints  # for each stop, the most negative cost that its insertion has had
-    log: Ints  # since the last `commit`: a stop, and the node it followed (NOWHERE if none)
+    log: Any  # the nodes that have changed
     best_next: Ints  # each node's successor in the best feasible plan
+    knobs: Floats
+
+
+KNOBS = np.zeros(40)
+
+
+@inlined
+def random_bits(state: State) -> int:
+    """31 random bits, from the top of Knuth's 64-bit congruential generator."""
+    own = state.counters
+    own.random = own.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64(own.random >> np.uint64(33))  # type: ignore[return-value]
 
 
 @inlined
 def uniform(state: State) -> float:
-    """A random number in [0, 1), from the high bits of Knuth's 64-bit congruential generator."""
-    totals = state.totals
-    totals.random = totals.random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64(totals.random >> np.uint64(11)) * 2.0**-53
+    return random_bits(state) * 2.0**-31
 
 
 @inlined
 def below(state: State, count: int) -> int:
-    return int(uniform(state) * count)
+    return random_bits(state) * count >> 31
 
 
 @inlined
@@ -85,7 +102,7 @@ def route_of(state: State, node: int) -> int:
 
 @inlined
 def depot_of(instance: Instance, route: int) -> int:
-    return len(instance.loads) + route
+    return np.uint32(len(instance.loads) + route) + 0  # type: ignore[return-value]
 
 
 @inlined
@@ -95,19 +112,19 @@ def is_stop(instance: Instance, node: int) -> bool:
 
 @inlined
 def site(instance: Instance, node: int) -> int:
-    """The node's row in the matrices."""
-    return node if node < len(instance.loads) else 0
+    return node if is_stop(instance, node) else 0
 
 
 @inlined
-def arc_cost(instance: Instance, source: int, target: int) -> int:
-    return instance.costs[site(instance, source), site(instance, target)] + 0
+def link_cost(instance: Instance, source: int, target: int) -> int:
+    return arc_cost(instance, site(instance, source), site(instance, target))
 
 
-@inlined
+@inner
 def extra_distance(instance: Instance, left: int, stop: int, right: int) -> int:
-    distances, left, right = instance.distances, site(instance, left), site(instance, right)
-    return distances[left, stop] + distances[stop, right] - distances[left, right]
+    left, right = site(instance, left), site(instance, right)
+    through = arc_length(instance, left, stop) + arc_length(instance, stop, right)
+    return through - arc_length(instance, left, right)
 
 
 @inlined
@@ -135,79 +152,122 @@ def objective(instance: Instance, state: State) -> float:
     return value
 
 
-@inner
-def empty_route(state: State) -> int:
-    """The first route without stops, or NOWHERE."""
-    for route in range(len(state.routes)):
-        if state.routes[route].size == 0:
-            return route
-    return NOWHERE
+@inlined
+def empty_depot(instance: Instance, state: State) -> int:
+    """The depot of the first route without stops. There must be one."""
+    route = 1
+    while state.routes[route].size:
+        route += 1
+    state.counters.routes_end = max(state.counters.routes_end + 0, route + 1)
+    return depot_of(instance, route)
 
 
 @inlined
-def _link(instance: Instance, state: State, source: int, target: int) -> None:
-    cost = arc_cost(instance, source, target)
-    state.totals.cost += cost - state.nodes[source].arc
-    state.nodes[source].arc = cost
-    state.nodes[source].next = target
-    state.nodes[target].prev = source
+def _log(state: State, node: int) -> None:
+    state.log[state.counters.num_logged] = node
+    state.counters.num_logged += 1
 
 
 @inlined
-def _place(instance: Instance, state: State, stop: int, left: int) -> None:
-    """Put a stop that is on no route after `left`, or take it off its route if that is NOWHERE."""
-    totals, node = state.totals, state.nodes[stop]
-    if left == NOWHERE:
-        sign, left, right = -1, before(state, stop), after(state, stop)
-        _link(instance, state, left, right)
-        totals.cost -= node.arc
-        node.arc, node.route = 0, NOWHERE
-    else:
-        sign, right = 1, after(state, left)
-        _link(instance, state, left, stop)
-        _link(instance, state, stop, right)
-        node.route = route_of(state, left)
-    route, load = state.routes[route_of(state, left)], sign * instance.loads[stop]
-    totals.num_routes += sign * (left == right)
-    totals.routes_end = max(totals.routes_end, route_of(state, left) + 1)
-    totals.overload += extra_excess(route.load, load, CAPACITY_UNITS)
-    route.size += sign
+def _link(instance: Instance, state: State, source: int, target: int) -> int:
+    """Make the arc and return its cost."""
+    cost, tail, head = link_cost(instance, source, target), state.nodes[source], state.nodes[target]
+    tail.next, tail.next_site, tail.arc = target, site(instance, target), cost
+    head.prev, head.prev_site, head.arc_in = source, site(instance, source), cost
+    return cost
+
+
+@inlined
+def _add_load(state: State, route: Any, size: int, load: int) -> None:
+    state.totals.num_routes += (route.size == 0) - (route.size + size == 0)
+    state.totals.overload += extra_excess(route.load, load, CAPACITY_UNITS)
+    route.size += size
     route.load += load
-    if len(instance.distances):
-        distance = sign * extra_distance(instance, left, stop, right)
-        length = distance + sign * instance.service[stop]
-        totals.distance += distance
-        totals.overlength += extra_excess(route.length, length, instance.max_length)
-        route.length += length
+    route.room = max(CAPACITY_UNITS - route.load, 0)
 
 
 @inlined
-def _record(state: State, stop: int, left: int) -> None:
-    state.log[state.totals.num_logged, 0] = stop
-    state.log[state.totals.num_logged, 1] = left
-    state.totals.num_logged += 1
+def _add_length(instance: Instance, state: State, route: Any, distance: int, service: int) -> None:
+    state.totals.distance += distance
+    state.totals.overlength += extra_excess(route.length, distance + service, instance.max_length)
+    route.length += distance + service
 
 
 @inlined
 def insert(instance: Instance, state: State, stop: int, left: int) -> None:
-    _record(state, stop, NOWHERE + 0)
-    _place(instance, state, stop, left)
+    """Put a stop that `remove` has taken off its route after `left`."""
+    right, number, old = after(state, left), route_of(state, left), state.nodes[left].arc
+    _log(state, left)
+    _log(state, right)
+    new = _link(instance, state, left, stop) + _link(instance, state, stop, right)
+    state.totals.cost += new - old
+    state.nodes[stop].route = number
+    _add_load(state, state.routes[number], 1, instance.loads[stop])
+    if instance.limits_length:
+        distance = extra_distance(instance, left, stop, right)
+        _add_length(instance, state, state.routes[number], distance, instance.service[stop])
 
 
 @inlined
-def remove(instance: Instance, state: State, stop: int) -> None:
-    _record(state, stop, before(state, stop))
-    _place(instance, state, stop, NOWHERE + 0)
+def remove(instance: Instance, state: State, first: int, most: int) -> int:
+    """Make `most` stops from `first` on pending, or as many as there are before the depot.
+
+    Returns the node that followed them.
+    """
+    left, route = before(state, first), state.routes[route_of(state, first)]
+    node, count, load, old = first, 0, 0, state.nodes[left].arc + 0
+    start = state.counters.num_pending + 0
+    while count < most and is_stop(instance, node):
+        following = after(state, node)
+        if instance.limits_length:
+            distance = extra_distance(instance, left, node, following)
+            _add_length(instance, state, route, -distance, -instance.service[node])
+        _log(state, node)
+        state.pending[start + count] = node
+        state.nodes[node].route = NO_ROUTE
+        load += instance.loads[node]
+        old += state.nodes[node].arc
+        node, count = following, count + 1
+    state.counters.num_pending = start + count
+    _log(state, left)
+    _log(state, node)
+    state.totals.cost += _link(instance, state, left, node) - old
+    _add_load(state, route, -count, -load)
+    return node
 
 
 @inlined
 def commit(state: State) -> None:
-    state.totals.num_logged = 0
+    """Keep every change so far."""
+    own = state.counters
+    _copy_changes(state, state.nodes, state.routes, state.saved_nodes, state.saved_routes)
+    _copy_totals(state.totals, state.saved_totals)
+    if own.num_logged > len(state.nodes):
+        own.num_logged = own.log_is_whole = 0
+    own.num_committed = own.num_logged
 
 
-@inner
-def undo(instance: Instance, state: State) -> None:
+@inlined
+def undo(state: State) -> None:
     """Take back every change since the last `commit`."""
-    for change in range(state.totals.num_logged - 1, -1, -1):
-        _place(instance, state, state.log[change, 0], state.log[change, 1])
-    commit(state)
+    _copy_changes(state, state.saved_nodes, state.saved_routes, state.nodes, state.routes)
+    _copy_totals(state.saved_totals, state.totals)
+    state.counters.num_logged = state.counters.num_committed
+
+
+@inlined
+def _copy_changes(state: State, nodes: Any, routes: Any, to_nodes: Any, to_routes: Any) -> None:
+    """Copy the logged nodes and their routes. Numba would copy a whole record byte by byte."""
+    for index in range(state.counters.num_committed, state.counters.num_logged):
+        a, b = nodes[state.log[index]], to_nodes[state.log[index]]
+        c, d = routes[a.route], to_routes[a.route]
+        b.prev, b.next, b.prev_site, b.next_site, b.route, b.unused, b.arc, b.arc_in = (
+            a.prev, a.next, a.prev_site, a.next_site, a.route, a.unused, a.arc, a.arc_in,
+        )  # fmt: skip
+        d.size, d.load, d.length, d.room = c.size, c.load, c.length, c.room
+
+
+@inlined
+def _copy_totals(a: Any, b: Any) -> None:
+    b.cost, b.distance, b.overload, b.overlength = a.cost, a.distance, a.overload, a.overlength
+    b.num_routes = a.num_routes
