@@ -11,7 +11,8 @@ import typer
 
 from hybrid_vrp.errors import HybridVrpError
 
-from . import backtest, bench, demo, solve, train
+from . import backtest, bench, check, demo, reproduce, solve, train
+from .help import GroupedCommand
 from .printing import note
 
 # Each command imports the library inside its function, so that --help need not load torch.
@@ -21,8 +22,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo.demo, train.train, solve.solve, backtest.backtest, bench.bench):
-    app.command()(command)
+for command in (
+    demo.demo,
+    check.check,
+    backtest.backtest,
+    train.train,
+    solve.solve,
+    bench.bench,
+    reproduce.reproduce,
+):
+    app.command(cls=GroupedCommand)(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import ParseError
 import networkx as nx
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 
 from hybrid_vrp import geometry
@@ -124,6 +124,13 @@ def travel_on(streets: Streets, ids: Sequence[str], places: Floats, geographic: 
     if not np.isnan(streets.times).any():
         matrices["durations"] = ticks / (60 * TICKS_A_SECOND)
     return Travel(streets.name, ids, matrices, set(matrices))
+
+
+def count_cut_off(streets: Streets) -> int:
+    """How many nodes lie outside the largest part in which every node leads to every other."""
+    size = len(streets.nodes)
+    graph = csr_array((np.ones(len(streets.tails)), (streets.tails, streets.heads)), (size, size))
+    return size - int(np.bincount(connected_components(graph, connection="strong")[1]).max())
 
 
 def _load(path: Any) -> nx.MultiDiGraph:
