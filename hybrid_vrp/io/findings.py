@@ -14,6 +14,7 @@ from hybrid_vrp.history import History
 from hybrid_vrp.io import oddities
 from hybrid_vrp.io.cvrplib import read_vrplib
 from hybrid_vrp.io.fleet import read_fleet_file
+from hybrid_vrp.io.header import simplify
 from hybrid_vrp.io.hints import Hints, check_hints
 from hybrid_vrp.io.history import history_of, read_history_rows
 from hybrid_vrp.io.kinds import FileKind, kind_of
@@ -69,16 +70,17 @@ def _layout(table: Table) -> Facts:
         f"{_SEPARATORS[s.separator]}, {s.encoding}" if s.separator else "workbook"
         for s in (part.sheet for part in table.parts)
     )
-    columns = dict.fromkeys(
-        name if title == name else f'{name} = "{title}"'
-        for part in table.parts
-        for name, title in part.titles.items()
-    )
+    titles = dict.fromkeys(pair for part in table.parts for pair in part.titles.items())
+    plain = dict.fromkeys(name for name, title in titles if simplify(title, True) == simplify(name))
+    renamed = [
+        f'{name} is "{title}"' for name, title in titles if simplify(title, True) != simplify(name)
+    ]
+    columns = filter(None, [", ".join(plain), *renamed])
     unread = dict.fromkeys(title for part in table.parts for title in part.unread)
     return [
         ("read", some(sheets) if set(sheets) != {table.name} else ""),
         ("format", "; ".join(spellings)),
-        ("columns", ", ".join(columns)),
+        *(("" if line else "columns", text) for line, text in enumerate(columns)),
         ("not read", some(unread, 20)),
     ]
 
@@ -86,7 +88,9 @@ def _layout(table: Table) -> Facts:
 def _rows(visits: Visits) -> Facts:
     skipped = f"; {visits.num_skipped:,} skipped (empty, breaks, totals)" * bool(visits.num_skipped)
     accented = [stop for stop in visits.ids.values if not stop.isascii()]
-    is_guess = any(part.sheet.encoding[:3].lower() not in ("", "utf") for part in visits.table.parts)
+    is_guess = any(
+        part.sheet.encoding[:3].lower() not in ("", "utf") for part in visits.table.parts
+    )
     spelled = f"{some(accented)}; if these are garbled, give --encoding"
     return [
         *_layout(visits.table),
@@ -253,6 +257,7 @@ def _roads(path: StrPath, hints: Hints) -> tuple[Facts, Iterable[str]]:
     odd = {
         f"{counted(untimed, 'edge')} without travel_time or speed_kph, so times need --speed.": untimed,
         f"{counted(cut_off, 'node')} cannot be both reached and left. No stop can be there.": cut_off,
-        "The graph is projected, so the orders need x, y in its metres.": streets.geographic is False,
+        "The graph is projected, so the orders need x, y in its metres.": streets.geographic
+        is False,
     }
     return facts, filter(odd.get, odd)

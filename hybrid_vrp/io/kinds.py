@@ -17,7 +17,7 @@ from hybrid_vrp.io.values import text
 FileKind = Literal["history", "orders", "fleet", "distances", "durations", "roads", "vrplib"]
 
 _BY_SUFFIX: dict[str, FileKind] = {".vrp": "vrplib", ".graphml": "roads", ".json": "distances"}
-_OF_A_FLEET = {"count", "fixed_cost", "distance_cost", "shift", "max_duration", "returns"}
+_OF_A_FLEET = {"fixed_cost", "distance_cost", "shift", "max_duration", "returns"}
 
 
 def kind_of(path: StrPath, hints: Hints) -> FileKind:
@@ -27,7 +27,9 @@ def kind_of(path: StrPath, hints: Hints) -> FileKind:
         return "history"
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
-    if suffix == ".txt" and re.search(r"(?im)^ *DIMENSION\b", read_text(path, hints.get("encoding"))):
+    if suffix == ".txt" and re.search(
+        r"(?im)^ *DIMENSION\b", read_text(path, hints.get("encoding"))
+    ):
         return "vrplib"
     visits, fleet, pairs = (v.with_hints(own_hints(hints, v)) for v in (VISITS, FLEET, PAIRS))
 
@@ -38,18 +40,19 @@ def kind_of(path: StrPath, hints: Hints) -> FileKind:
     rows = [row for sheet in sheets for row in islice(sheet.rows, HEADER_WITHIN)]
     header = max(rows, key=score, default=())
     of_visits, of_fleet = (set().union(*map(words.meanings, header)) for words in (visits, fleet))
+    of_pairs = pairs.names(header)
     if of_visits & {"route", "vehicle"} and of_visits & {"sequence", "arrival"}:
         return "history"
-    if of_visits & {"lat", "x"} or "stop" in visits.names(header) and "name" not in of_fleet:
-        return "history" if {"date", "route"} <= of_visits else "orders"
-    if {"from", "to"} <= (of_pairs := pairs.names(header)) and "name" not in of_fleet or _is_square(rows):
+    if _is_square(rows) or ({"from", "to"} <= of_pairs and len(of_pairs) > 2):
         titles = (*sheets[0].names[:1], *(row[0] for row in rows[:3] if row))
-        timed = "durations" in of_pairs | pairs.names(titles) and "distances" not in of_pairs
-        return "durations" if timed else "distances"
+        named = of_pairs | pairs.names(titles)
+        return "durations" if "durations" in named and "distances" not in named else "distances"
+    if of_visits & {"lat", "x"}:
+        return "history" if {"date", "route"} <= of_visits else "orders"
     holds = any(name.startswith("capacity") for name in of_visits)
-    if of_fleet & _OF_A_FLEET - {"count"} or holds or ("name" in of_fleet and "stop" not in of_visits):
-        return "fleet"
-    return "fleet" if "count" in of_fleet and "demand" not in of_visits else "orders"
+    counts = "count" in of_fleet and "demand" not in of_visits
+    lists_vehicles = "stop" not in of_visits or holds or counts or bool(of_fleet & _OF_A_FLEET)
+    return "fleet" if of_fleet & {"name", "count"} and lists_vehicles else "orders"
 
 
 def _is_square(rows: list[Row]) -> bool:

@@ -47,7 +47,9 @@ def odd_places(ids: Sequence[str], points: Floats, geographic: bool) -> Iterator
             f"Far from the rest, by up to {gaps.max():,.0f}{unit}: {some(ids[n] for n in placed[far])}."
             + (" The two coordinates may be swapped." if swapped else "")
         )
-    is_small = np.abs(points).max() <= 180 and np.ptp(points, axis=0).max() < np.abs(middle).max() / 20
+    is_small = (
+        np.abs(points).max() <= 180 and np.ptp(points, axis=0).max() < np.abs(middle).max() / 20
+    )
     if not geographic and is_small:
         yield 'x and y look like degrees. If they are, give --column lon="x" --column lat="y".'
 
@@ -74,12 +76,16 @@ def odd_history(history: History) -> Iterator[str]:
     yield from odd_places(ids, points, history.days[0].problem.geographic)
     yield from odd_ids(places)
     tolerance = PLACE_TOLERANCE * np.ptp(points, axis=0).max()
-    moved = [s for s, at in places.items() if len(at) > 1 and np.ptp(list(at), axis=0).max() > tolerance]
+    moved = [
+        s for s, at in places.items() if len(at) > 1 and np.ptp(list(at), axis=0).max() > tolerance
+    ]
     if moved:
         yield f"At different places on different days: {some(moved)}."
     yield from _odd_days(history)
     yield from _odd_routes(history)
-    if len(history) >= FEW_DAYS and len(places) > 0.9 * sum(d.problem.num_stops for d in history.days):
+    if len(history) >= FEW_DAYS and len(places) > 0.9 * sum(
+        d.problem.num_stops for d in history.days
+    ):
         yield "Hardly any stop comes back on another day. Does the stop column hold order numbers?"
 
 

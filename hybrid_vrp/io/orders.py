@@ -121,7 +121,7 @@ def read_orders(
     source: Source, hints: Hints, history: History | None = None, date: datetime.date | None = None
 ) -> Orders:
     latest = history.days[-1].problem if history else None
-    visits = read_visits(source, COLUMNS, hints, NEEDS, latest.ids[0] if latest else None)
+    visits = read_visits(source, COLUMNS, hints, NEEDS, history)
     table, is_depot = visits.table, visits.is_depot
     _check_one_sheet(table)
     own_date = _date(visits)

@@ -85,7 +85,9 @@ def _json_routes(path: StrPath) -> NamedRoutes:
 
 def _table_routes(source: Source, problem: Problem, hints: Hints) -> NamedRoutes:
     table = read_table(source, VISITS, ("date", "stop", "type", *ROUTE_COLUMNS), hints, NEEDS[:2])
-    table = _one_day(stop_rows(with_named_dates(table), skip_unserved=True), problem)
+    table = _one_day(
+        stop_rows(with_named_dates(table), set(problem.ids), skip_unserved=True), problem
+    )
     table = table.select(route_names(table).filled & table["stop"].filled)
     if not len(table):
         return []

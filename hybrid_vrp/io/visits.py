@@ -8,6 +8,7 @@ import numpy as np
 
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.geometry import Floats, Ints
+from hybrid_vrp.history import History
 from hybrid_vrp.io.dates import dates, with_named_dates
 from hybrid_vrp.io.header import simplify
 from hybrid_vrp.io.hints import Hints
@@ -85,19 +86,21 @@ def read_visits(
     more_columns: Collection[str],
     hints: Hints,
     needs: Sequence[Collection[str]],
-    usual_depot: str | None = None,
+    history: History | None = None,
 ) -> Visits:
-    """`usual_depot` is the id of the depot if nothing else tells."""
+    """The ids of a `history` tell the depot, if nothing else does, and stops from filler."""
+    days_before = history.days if history else ()
+    known = {stop for day in days_before for stop in day.problem.ids}
     whole = read_table(source, VISITS, (*COLUMNS, *more_columns), hints, needs)
-    table = stop_rows(with_named_dates(whole), skip_unserved="arrival" in more_columns)
+    table = stop_rows(with_named_dates(whole), known, skip_unserved="arrival" in more_columns)
     ids, days = texts(table, "stop"), dates(table, "date")
     table.refuse(~ids.filled, "the stop has no id")
     depot_id, depot_place = _given_depot(hints, ids)
     marked = ids.map(lambda stop: stop == depot_id)
     for rows, alike in table.by_style():
         marked[rows] |= _marked_depots(alike, days[rows])
-    if not marked.any() and depot_id is None:
-        marked = ids.map(lambda stop: stop == usual_depot)
+    if not marked.any() and depot_id is None and days_before:
+        marked = ids.map(lambda stop: stop == days_before[-1].problem.ids[0])
     is_depot = np.isin(ids.codes, ids.codes[marked])
     if is_depot.all():
         raise InputError(f"{table.name}: there are no stops besides the depot.")
@@ -107,8 +110,11 @@ def read_visits(
     return Visits(table, ids, is_depot, axes, coordinates, days, zones, depot_place, skipped)
 
 
-def stop_rows(table: Table, skip_unserved: bool) -> Table:
-    """Without the rows that are no visit: empty ones, breaks, comments, units and totals."""
+def stop_rows(table: Table, known: Collection[str], skip_unserved: bool) -> Table:
+    """Without the rows that are no visit: empty ones, breaks, comments, units and totals.
+
+    A customer can be called Total. It is one if it has a place or a type, or is among `known`.
+    """
 
     def says(rows: Table, name: str, words: Collection[str]) -> Mask:
         return rows[name].map(lambda cell: str(cell).lower().rstrip(":") in words)
@@ -119,12 +125,14 @@ def stop_rows(table: Table, skip_unserved: bool) -> Table:
 
     table.require("stop")
     is_break = table["type"].map(lambda kind: simplify(kind) in BREAKS)
-    filler = is_break | says(table, "stop", {"", *BREAKS, *TOTALS})
+    is_stop = table["type"].map(lambda kind: simplify(kind) in ("delivery", "depot", "unserved"))
+    is_stop = (is_stop & table["stop"].filled) | table["stop"].map(known.__contains__)
+    filler = is_break | (says(table, "stop", {"", *BREAKS, *TOTALS}) & ~is_stop)
     rows = table.select(filler)
     placed = holds(rows, AXES, r"\d")
     loaded = holds(rows, load_columns(table.columns).values(), r"^[^a-zA-Z]*[1-9]")
     is_total = np.any([says(rows, name, TOTALS) for name in rows.columns], axis=0)
-    is_total &= ~(placed & rows["stop"].filled)  # a customer can be called Total
+    is_total &= ~(placed & rows["stop"].filled)
     filler[filler] = is_total | (~loaded & (is_break[filler] | ~placed))
     if skip_unserved:
         unserved = table["type"].map(lambda kind: simplify(kind) == "unserved")

@@ -215,7 +215,7 @@ def test_which_load_a_capacity_limits(orders):
     assert limits("weight;volume", {"weight": 5, "volume": 9}) == (1, 5, {"volume": 9})
     assert limits("demand;demand_crates", {"demand": 5, "crates": 9}) == (1, 5, {"crates": 9})
     assert limits("weight;volume", 9, columns={"demand": "Volume"}) == (2, 9, {})
-    with pytest.raises(InputError, match='both "weight" and "volume" .*--column demand='):
+    with pytest.raises(InputError, match=r'both "weight" and "volume" .*--column demand='):
         limits("weight;volume", 9)
     with pytest.raises(InputError, match="no weight column"):
         limits("qty;note", {"weight": 9})

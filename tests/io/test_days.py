@@ -166,8 +166,8 @@ def test_a_plan_appended_to_an_export_in_another_spelling(tmp_path, save):
     history = read_history(export, **HINTS)
     assert driven(history) == {"2026-03-02": [["007", "Café"]], "2026-03-09": [["Café"], ["007"]]}
     assert [day.problem.demands.tolist() for day in history.days] == [[0, 1200, 2.5], [0, 2, 1.125]]
-    with pytest.raises(InputError, match="row 4: .*listed twice|listed twice"):
-        export.write_bytes(export.read_bytes() + (tmp_path / "plan.csv").read_bytes())
+    export.write_bytes(export.read_bytes() + (tmp_path / "plan.csv").read_bytes())
+    with pytest.raises(InputError, match="row 11: the routes of 2026-03-09 are listed twice"):
         read_history(export, **HINTS)
 
 

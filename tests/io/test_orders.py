@@ -1,7 +1,7 @@
 import pytest
 
 from hybrid_vrp.errors import InfeasibleError, InputError
-from hybrid_vrp.io import read_problem
+from hybrid_vrp.io import read_history, read_problem
 from hybrid_vrp.plan import Plan
 from hybrid_vrp.problem import Fleet
 
@@ -56,6 +56,11 @@ def test_faults(save, old, new, cause):
 def test_a_customer_may_have_the_name_of_a_filler_row(save):
     text = "stop,type,x,y,demand\nD,depot,0,0,0\nTotal,,1,1,0\nSchool,lunch,2,2,30\n"
     assert read_problem(save(text)).ids == ("D", "Total", "School")
+
+
+def test_a_known_customer_called_total_needs_no_coordinates(save):
+    history = read_history(save("route,seq,stop,x,y\n1,0,depot,0,0\n1,1,Total,1,1", "20260302.csv"))
+    assert read_problem(save("stop,demand\nTotal,4\nSum,4"), history=history).ids[1:] == ("Total",)
 
 
 def test_a_table_is_never_rounded(data):
