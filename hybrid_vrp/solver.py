@@ -47,7 +47,7 @@ STARTS_SHARE = 0.05  # without a history the policy gives only starts, which the
 SHORTEST_SHARE = 0.25
 
 # Rough times for each stop, by which a step that cannot be cut short is left out or allowed for.
-STARTS_SECONDS = 2e-4
+STEP_SECONDS, ENCODING_SECONDS = 1e-3, 1e-4  # of the policy: in a sector, and in a batch
 FINISHING_SECONDS = 5e-6
 
 
@@ -216,7 +216,9 @@ class Solver:
 
     def _starts(self, day: Problem, seed: int, deadline: float) -> list[list[list[int]]]:
         """The policy's plans for distance alone, unless it has no time to finish any."""
-        if deadline - time.perf_counter() < STARTS_SECONDS * min(day.num_stops, NODES_PER_BATCH):
+        needed = STEP_SECONDS * min(day.num_stops, STARTS.sector_stops)
+        needed += ENCODING_SECONDS * min(day.num_stops, NODES_PER_BATCH)
+        if deadline - time.perf_counter() < needed:
             return []
         roll = partial(propose, self._policy, day, None, STARTS, with_probabilities=False)
         return roll(seed=seed, deadline=deadline).plans
