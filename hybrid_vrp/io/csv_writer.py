@@ -62,7 +62,7 @@ def day_rows(day: Day) -> list[Row]:
 def plan_rows(plan: Plan, show_time: ShowTime | None = None) -> list[Row]:
     """Each route from its depot row on, then the stops that are not served."""
     problem, show_time = plan.problem, show_time or plan.problem.show_time
-    dated = {"date": problem.date or datetime.date.today()}
+    dated: Row = {"date": problem.date or datetime.date.today()}
     orders = [row | dated for row in order_rows(problem, show_time)]
     visits = list(_route_rows(problem, orders, plan.nodes, plan.vehicles))
     any_open = not all(route.returns for route in plan.routes)
