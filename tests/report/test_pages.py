@@ -88,6 +88,10 @@ def painted(page, colour, where="#map"):
     return int((np.abs(pixels.astype(int) - colour).max(axis=2) < 4).sum())
 
 
+def count_pages(page):
+    return len(re.findall(rb"/Type /Page\b", page.pdf()))
+
+
 def words(page, selector):
     return " ".join(" ".join(page.locator(selector).all_inner_texts()).split())
 
@@ -173,7 +177,7 @@ def test_finding_a_stop_opens_its_route_with_times_against_windows(visit):
     page.fill("#find", "NOEL")
     page.press("#find", "Enter")
     assert words(page, ".visit.selected") == (
-        "2 Café Noëladded 08:35 load 4 · volume 1 09:00\u201310:00 · wait 25 min"
+        "2 Café Noëladded 08:35 load 4 · volume 1 window 09:00\u201310:00 · wait 25 min"
     )
     box = page.locator("#map").bounding_box()
     middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -183,18 +187,22 @@ def test_finding_a_stop_opens_its_route_with_times_against_windows(visit):
 
 
 def test_printing_gives_a_page_for_each_route_that_is_shown(visit):
-    def count_pages():
-        return len(re.findall(rb"/Type /Page\b", page.pdf()))
-
     page = visit(full_plan())
-    assert count_pages() == 3  # the last lists what is not served
+    assert count_pages(page) == 3  # the last lists what is not served
     page.get_by_label("Show R2").uncheck()
-    assert count_pages() == 1
+    assert count_pages(page) == 1
     cells = page.locator(".sheet tbody tr >> nth=1").locator("td").all_text_contents()
     assert cells[2:8] == [
         *("08:20", "08:00\u201308:20", "3", "1", "5.0"),
         "driven on 11 of the last 12 Mondays",
     ]
+
+
+@pytest.mark.parametrize("geographic", [False, True])
+def test_a_route_of_up_to_twenty_stops_takes_one_page(visit, geographic):
+    routes = np.split(np.arange(1, 69), [14, 30, 48])
+    problem = Problem(np.random.default_rng(0).random((69, 2)), geographic=geographic)
+    assert count_pages(visit(Plan.from_nodes(problem, routes))) == 4
 
 
 def test_users_text_stays_text(visit):

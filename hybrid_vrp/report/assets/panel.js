@@ -66,10 +66,10 @@ function visitRows(route) {
   };
   const rows = legs.map((leg, arc) => {
     const node = walk[arc + 1];
-    const drive = h("li.leg", h("span.soft", distance(leg), route.reasons[arc] && " · "), reason(route, arc));
+    const drive = h("li.leg", h("span.soft", labelledDistance(leg), route.reasons[arc] && " · "), reason(route, arc));
     if (!node) return [drive, row(0, "", times?.end)];
     const needs = h("span.facts.soft", named(demandText(node)));
-    const open = windowText(node) && [h("span.facts.soft", dotted(windowText(node), waitText(route, arc))), windowBar(route, arc)];
+    const open = windowText(node) && [h("span.facts.soft", dotted(`window ${windowText(node)}`, waitText(route, arc))), windowBar(route, arc)];
     return [drive, row(node, arc + 1, times?.arrivals[arc], needs, open)];
   });
   return [row(0, "", times?.start), rows];

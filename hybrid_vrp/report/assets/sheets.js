@@ -1,6 +1,7 @@
 // Route sheets for printing. They are made when printing begins, for the routes that are shown.
 
 const SKETCH = { width: 700, height: 230, mostNumbers: 60 };
+const LINES = { besideSketch: 24, onPage: 38 }; // of the table, on A4 or Letter paper
 
 /** The route as a line drawing, which stays sharp on paper. */
 function sketch({ walk, colour, unfamiliar }) {
@@ -55,7 +56,11 @@ function routeSheet(route) {
     h("tr", columns.map(([title, kind]) => h(`th.${kind}`, title))),
   );
   const table = h("table", head, h("tbody", route.walk.map(row)));
-  return h("section.sheet", table, h("div.overview", h("p", routeFacts(route)), limitBars(route), sketch(route)));
+  // The sketch is not worth a second page where the stops fit on one.
+  const lines = route.walk.length * (data.stops.places || data.stops.zones || route.reasons.length ? 1.5 : 1);
+  const sketched = lines <= LINES.besideSketch || lines > LINES.onPage;
+  const overview = h("div.overview", h("p", routeFacts(route)), limitBars(route), sketched && sketch(route));
+  return h("section.sheet", table, overview);
 }
 
 function unservedSheet() {
