@@ -12,6 +12,7 @@ from hybrid_vrp.files import StrPath, check_writable, write_atomically
 from hybrid_vrp.io.text import escape
 
 RECORD_SUFFIXES = (".csv", ".json")
+LISTS = ("routes", "vehicles", "trace")  # too long for a cell
 
 Record = dict[str, Any]
 
@@ -30,7 +31,7 @@ def write_records(path: StrPath, name: str, records: Iterable[Record], overview:
         text = json.dumps(overview | {name: rows}, indent=2, default=str) + "\n"
     else:
         buffer = io.StringIO()
-        columns = [column for column in rows[0] if column != "routes"]  # lists do not fit a cell
+        columns = [column for column in rows[0] if column not in LISTS]
         writer = csv.writer(buffer, lineterminator="\n")
         writer.writerow(columns)
         for row in rows:

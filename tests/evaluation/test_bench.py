@@ -1,13 +1,20 @@
 import json
 import math
+import sys
 import threading
+import time
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.evaluation import cvrplib
-from hybrid_vrp.evaluation.bench import bench
+from hybrid_vrp.evaluation.bench import bench as isolated_bench
+from hybrid_vrp.evaluation.peers import PEERS, Peer
+from hybrid_vrp.evaluation.runs import Bench, Run
+
+bench = partial(isolated_bench, isolate=False)
 
 # Stops 1 and 2 together and 3 alone is best. Unrounded, the arcs to 1 and 2 are 2.83 and 3.61.
 INSTANCE = """NAME : tiny
@@ -91,12 +98,119 @@ def test_every_fault_is_a_row_and_none_counts_in_the_mean(tmp_path):
     assert result.gaps == [0]
     result.write(tmp_path / "bench.json")
     written = json.loads((tmp_path / "bench.json").read_text())
-    assert (written["num_feasible"], written["mean_gap"], len(written["runs"])) == (6, 0, 8)
+    (ours,) = written["solvers"]
+    assert (ours["num_feasible"], ours["mean_gap"], len(written["runs"])) == (6, 0, 8)
+    assert [run.instance for run in bench(tmp_path, skip_faulty=True).runs] == ["n2"]
 
 
 def test_a_bad_option_is_not_blamed_on_the_instances(tmp_path):
     with pytest.raises(InputError, match='not "fast"'):
         bench(write(tmp_path, "tiny"), mode="fast")
+
+
+def test_every_second_instance_is_counted_by_size_not_by_name(tmp_path):
+    for name, size in zip("abcde", (6, 3, 2, 5, 4), strict=True):
+        nodes = "".join(f"{node} {node} 0\n" for node in range(1, size + 1))
+        head = f"DIMENSION: {size}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
+        write(tmp_path, name, instance=head + nodes)
+    assert [run.instance for run in bench(tmp_path, every=2).runs] == ["b", "d"]
+    with pytest.raises(InputError, match="took 0 of 5"):
+        bench(tmp_path, every=6)
+
+
+def test_a_mixed_fleet_is_compared_by_cost_in_the_files_hundredths(tmp_path):
+    fleet = (
+        "CAPACITY_SECTION\n1 1\n2 1\n3 2\nVEHICLES_UNIT_DISTANCE_COST_SECTION\n1 90\n2 50\n3 70\n"
+    )
+    instance = INSTANCE.replace("CAPACITY : 2", "VEHICLES : 3").replace("DEPOT_", fleet + "DEPOT_")
+    path = write(tmp_path, "mixed", "Route #1:\nRoute #2: 3\nRoute #3: 1 2\nCost: 10.6", instance)
+    (run,) = bench(path, against="ortools", peers_only=True, time_limit=0.1).runs
+    assert (run.distance, run.cost, run.best_known, run.gap) == (18, 1060, 1060, 0)
+
+
+def test_peers_have_processes_of_their_own_and_a_core_for_each_worker(tmp_path):
+    pytest.importorskip("pyvrp")
+    path = write(tmp_path, "tiny", BEST.format(18))
+    (run,) = isolated_bench(path, against="pyvrp", peers_only=True, time_limit=0.1, workers=2).runs
+    assert (run.solver, run.gap) == ("pyvrp", 0)
+    assert run.import_seconds > 0.001  # this process would have it at hand
+    assert sys.platform != "linux" or run.megabytes > 20
+
+
+def use_peer(monkeypatch, solve):
+    monkeypatch.setitem(PEERS, "ortools", Peer("json", solve, seeded=True))
+
+
+def test_a_peer_gets_the_time_that_we_took_and_its_plan_is_rechecked(tmp_path, monkeypatch):
+    given = []
+
+    def overloading(problem, deadline, seed, report):
+        given.append(deadline - time.perf_counter())
+        report(1.0)
+        return [[1, 2, 3]], [""]
+
+    use_peer(monkeypatch, overloading)
+    ours, theirs = bench(write(tmp_path, "tiny", BEST.format(18)), against="ortools").runs
+    assert 0 < given[0] <= ours.seconds
+    assert (theirs.status, theirs.gap, theirs.trace) == ("rejected", None, ())
+    assert "carries 3" in theirs.note
+
+
+def test_a_journal_keeps_finished_runs_of_the_same_file_and_settings(tmp_path, monkeypatch):
+    calls = []
+
+    def solve(problem, deadline, seed, report):
+        calls.append(problem.name)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        return [[1, 2], [3]], ["", ""]
+
+    use_peer(monkeypatch, solve)
+    paths = [write(tmp_path, n, BEST.format(18), INSTANCE.replace("tiny", n)) for n in "ab"]
+    journal = tmp_path / "runs.jsonl"
+    run = partial(bench, paths, against="ortools", peers_only=True, time_limit=1, journal=journal)
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    journal.write_bytes(journal.read_bytes() + journal.read_bytes()[:40])  # a line cut short
+    assert run() == run()
+    assert len(calls) == 3
+    paths[0].write_text(INSTANCE.replace("CAPACITY : 2", "CAPACITY : 3"))
+    run()
+    assert len(calls) == 4
+    run(time_limit=2)
+    assert len(calls) == 6
+    with pytest.raises(InputError, match="not a bench's journal"):
+        run(journal=paths[1])
+
+
+def test_means_and_curves_worked_by_hand(tmp_path):
+    def run(instance, solver, *trace):
+        gap = trace[-1][1] / 100 - 1 if trace else None
+        status = "feasible" if trace else "unsolved"
+        return Run(instance, solver, status, best_known=100, gap=gap, trace=trace)
+
+    result = Bench(
+        (
+            run("a", "hybrid-vrp", (1, 110), (3, 101)),
+            run("a", "pyvrp", (1, 104)),
+            run("b", "hybrid-vrp", (2, 120), (4, 105)),
+            run("b", "pyvrp"),
+        )
+    )
+    times, gaps = result.curve("hybrid-vrp")
+    assert (list(times), list(gaps)) == ([2, 3, 4], pytest.approx([0.15, 0.105, 0.03]))
+    theirs = result.standings["pyvrp"]
+    assert (theirs.gap_ratio, theirs.num_shared) == (pytest.approx(0.25), 1)
+    result.write(tmp_path / "gaps.png")
+    assert (tmp_path / "gaps.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_missing_or_unknown_peer_is_refused_before_any_work(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyvrp", None)
+    with pytest.raises(InputError, match=r"pyvrp is not installed.*hybrid-vrp\[peers\]"):
+        bench("nothing.vrp", against="ortools, PyVRP")
+    with pytest.raises(InputError, match='not "vroom"'):
+        bench("nothing.vrp", against="vroom")
 
 
 @pytest.fixture
