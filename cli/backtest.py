@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from . import options
-from .printing import amount, cell, counted, note, say, table
+from .batch import ProcessesOption, RayOption
+from .printing import counted, note, say, table
+from .progress import saying_if_compiling
 
 if TYPE_CHECKING:
-    from hybrid_vrp.evaluation.scores import Backtest, Interval
+    from hybrid_vrp.evaluation.scores import Backtest
 
 
 class FleetRule(StrEnum):
@@ -19,7 +21,7 @@ class FleetRule(StrEnum):
 
 
 def backtest(
-    history: Annotated[Path, typer.Argument(help="Past routes, one row a visit.")],
+    history: Annotated[Path, typer.Argument(help="Past routes: a table or a folder of days.")],
     last: Annotated[
         int | None,
         typer.Option(metavar="N", help="Replay the last N days. Default: a fifth, at most 30."),
@@ -42,7 +44,9 @@ def backtest(
         typer.Option(
             metavar="NAME",
             help="hybrid, neural, shortest, markov, markov-weekday, markov-distance, "
-            "last-same-weekday or floor. Repeatable. Default: all.",
+            "last-same-weekday and floor run by default. Mandi et al.'s network is network, or "
+            "network- and one of lstm, separate, no-weekday, no-past, no-distance, no-markov, "
+            "no-stops. Repeatable.",
         ),
     ] = None,
     fleet: Annotated[
@@ -52,9 +56,18 @@ def backtest(
     time_limit: options.TimeLimitOption = None,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = options.Device.auto,
+    processes: ProcessesOption = None,
+    ray: RayOption = None,
+    column: options.ColumnOption = None,
+    ignore: options.IgnoreOption = None,
+    unit: options.UnitOption = None,
+    depot: options.DepotOption = None,
+    date_order: options.DateOrderOption = None,
+    encoding: options.EncodingOption = None,
+    sheet: options.SheetOption = None,
     output: Annotated[
         list[Path] | None,
-        options.output_option("Write scores (.csv, .json) or a plot (.png). Repeatable."),
+        options.output_option("Write a page (.html), scores (.csv, .json) or a plot (.png)."),
     ] = None,
 ) -> None:
     """Replay past days and compare the plans with what was driven."""
@@ -67,23 +80,27 @@ def backtest(
 
     for path in outputs:
         check_output(path, BACKTEST_SUFFIXES)
+    hints = options.hints(column, depot, date_order, encoding, sheet, ignore, unit)
     wants_plot = any(path.suffix.lower() == ".png" for path in outputs)
-    result = replay.backtest(
-        read_history(history),
-        last=last,
-        days=replay.read_days(days) if days else None,
-        model=model,
-        fine_tune=False if no_train else None,
-        train_time_limit=train_time_limit,
-        methods=method or replay.DEFAULT_METHODS,
-        fleet=fleet.value,
-        betas=replay.BETAS if wants_plot else (),
-        search=search.value,
-        time_limit=time_limit,
-        seed=seed,
-        device=device.value,
-        progress=note,
-    )
+    with saying_if_compiling():
+        result = replay.backtest(
+            read_history(history, **hints),
+            last=last,
+            days=replay.read_days(days) if days else None,
+            model=model,
+            fine_tune=False if no_train else None,
+            train_time_limit=train_time_limit,
+            methods=method or replay.DEFAULT_METHODS,
+            fleet=fleet.value,
+            betas=replay.BETAS if wants_plot else (),
+            search=search.value,
+            time_limit=time_limit,
+            seed=seed,
+            device=device.value,
+            processes=processes,
+            ray=ray,
+            progress=note,
+        )
     for path in outputs:
         result.write(path)
     _print_backtest(result, fleet)
@@ -92,44 +109,14 @@ def backtest(
 
 
 def _print_backtest(result: "Backtest", fleet: FleetRule) -> None:
-    from hybrid_vrp.evaluation.scores import FLOOR
+    from hybrid_vrp.evaluation.verdict import notes, summary_table
 
-    dates, summaries, against = result.dates, result.summaries, f"against {result.reference}"
+    dates = result.dates
     routes = "the planners'" if fleet is FleetRule.exact else "any"
     say(f"{counted(len(dates), 'day')}, {dates[0]} to {dates[-1]}, with {routes} number of routes.")
     say()
-    header = ("method", "arcs", against, "routes", against, "distance", "extra", "s/day")
-    rows = [
-        (
-            f"{name} (sees the answer)" if name == FLOOR else name,
-            f"{summary.arc_difference:.1%}",
-            _points(summary.arcs_against_reference),
-            f"{summary.route_difference:.1%}",
-            _points(summary.routes_against_reference),
-            amount(summary.distance),
-            cell(summary.extra_distance, "+.1%"),
-            f"{summary.seconds:.2f}",
-        )
-        for name, summary in summaries.items()
-    ]
-    table(header, [*rows, ("planners", *[""] * 4, amount(result.driven_distance), "", "")], {0})
+    header, *rows = summary_table(result)
+    table(header, rows, left={0})
     say()
-    say("arcs: the planners' arcs that a plan lacks. routes: stops on another route than theirs.")
-    say(f"{against}: points worse (+) or better (-), with the paired 95% confidence interval.")
-    if relaxed := result.relaxed_dates:
-        say(
-            f"{counted(len(relaxed), 'day')} could not be planned as given. There, all methods "
-            "had more capacity, just enough for a plan, and no more routes than stops."
-        )
-    for name, summary in summaries.items():
-        if summary.num_unplanned:
-            say(
-                f"{name} found no plan on {counted(summary.num_unplanned, 'day')}, "
-                "scored as 100% different and left out of its distance."
-            )
-
-
-def _points(interval: "Interval | None") -> str:
-    if interval is None:
-        return ""
-    return f"{100 * interval.mean:+.1f} [{100 * interval.low:+.1f}, {100 * interval.high:+.1f}]"
+    for line in notes(result):
+        say(line)

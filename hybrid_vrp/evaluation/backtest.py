@@ -1,36 +1,31 @@
 """Replaying past days, each from earlier days only, to compare plans with what was driven."""
 
 import datetime
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from typing import Literal
 
-import numpy as np
-
-from hybrid_vrp.errors import InfeasibleError, InputError
-from hybrid_vrp.evaluation.baselines import BASELINES, keeping_arcs
-from hybrid_vrp.evaluation.methods import Method, Planner, Settings
-from hybrid_vrp.evaluation.scores import FLOOR, Backtest, Outcome
+from hybrid_vrp.errors import InputError
+from hybrid_vrp.evaluation.baselines import BASELINES
+from hybrid_vrp.evaluation.methods import FLOOR, Planner, Settings
+from hybrid_vrp.evaluation.replay import Replay, Replayed
+from hybrid_vrp.evaluation.scores import Backtest
 from hybrid_vrp.evaluation.successor_network import VARIANTS, refitted
+from hybrid_vrp.executor import Executor
 from hybrid_vrp.files import StrPath
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.io.text import read_text
-from hybrid_vrp.metrics import arc_difference, route_difference
-from hybrid_vrp.ordering import canonical_order
-from hybrid_vrp.plan import Plan
 from hybrid_vrp.policy.model import Model
-from hybrid_vrp.problem import Fleet, Problem
-from hybrid_vrp.search import Search, repair, warm_up
-from hybrid_vrp.search.costs import distance_costs
+from hybrid_vrp.search import Search, warm_up
 from hybrid_vrp.solver import Solver
 from hybrid_vrp.training.train import train
+from hybrid_vrp.workers import WorkerError
 
 DEFAULT_METHODS = ("hybrid", "neural", *BASELINES, FLOOR)
 METHODS = (*DEFAULT_METHODS, *VARIANTS)  # a network's daily fit is too slow for large sites
 BETAS = (0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 
 MAX_DEFAULT_DAYS = 30  # by default a fifth of the history is replayed, up to this many days
-CAPACITY_STEP = 1.05
 
 
 def backtest(
@@ -48,6 +43,8 @@ def backtest(
     time_limit: float | None = None,
     seed: int = 0,
     device: str = "auto",
+    processes: int | None = None,
+    ray: str | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Backtest:
     """Plan past days again with each method, and score the plans against the planners'.
@@ -71,6 +68,9 @@ def backtest(
         Values of beta at which to run hybrid mode too, for the plot of likeness against distance.
     search, time_limit, seed
         As in `Solver.solve`, for each plan of each method.
+    processes, ray
+        Where the days are replayed, as in `Solver.solve_many`. Methods of your own stay in this
+        process unless you give one of these.
     """
     progress = progress or (lambda line: None)
     replayed = _replayed_days(history, last, days)
@@ -81,9 +81,12 @@ def backtest(
         raise InputError(f"each beta must be from 0 to 1, not {list(sweep.values())}.")
     chosen = _by_name(methods, sweep)
     settings = Settings(search, time_limit, seed)
+    stays_here = any(chosen.values()) and processes is None and ray is None
+    executor = Executor(1 if stays_here else processes, ray)
     planners = {name: settings.searching(costs) for name, costs in BASELINES.items()}
     planners |= {name: settings.searching(refitted(name, seed)) for name in VARIANTS}
 
+    prepare = warm_up
     if chosen.keys() & {"hybrid", "neural", *sweep}:
         first = replayed[0].date
         ready = _unseen_model(model, first)
@@ -97,21 +100,42 @@ def backtest(
                 device=device,
                 progress=progress,
             )
-        solver = Solver(ready, history=history, device=device)
-        solver.warm_up()
+        solver = Solver(ready, history=history, device="cpu" if ray else device)
+        prepare = solver.warm_up
         planners["hybrid"] = settings.solving(solver)
         planners["neural"] = settings.solving(solver, mode="neural")
         planners |= {name: settings.solving(solver, beta=beta) for name, beta in sweep.items()}
-    warm_up()
+    prepare()
 
-    outcomes: list[Outcome] = []
-    for number, day in enumerate(replayed, start=1):
-        progress(f"Day {number} of {len(replayed)}: {day.date}")
-        asked, relaxed = _as_asked(day, exact_fleet=fleet == "exact")
-        planners[FLOOR] = _floor(asked, settings)
-        todays = [Method(name, own or planners[name]) for name, own in chosen.items()]
-        outcomes += _replay(asked, relaxed, history.before(day.date), todays)
-    return Backtest(tuple(outcomes), sweep)
+    methods_by_name = {name: own or planners.get(name) for name, own in chosen.items()}
+    results = executor.run(
+        Replay(history, methods_by_name, settings, fleet == "exact", prepare),
+        [history.count_before(day.date) for day in replayed],
+        len(replayed),
+        seconds_each=time_limit and time_limit * len(chosen),
+    )
+    with closing(results):
+        return _gathered(results, [day.date for day in replayed], sweep, progress)
+
+
+def _gathered(
+    results: Iterable[tuple[int, Replayed | WorkerError]],
+    dates: list[datetime.date],
+    sweep: dict[str, float],
+    progress: Callable[[str], None],
+) -> Backtest:
+    done, lost = [], {}
+    for count, (number, result) in enumerate(results, start=1):
+        progress(f"Day {count} of {len(dates)}: {dates[number]}")
+        if isinstance(result, WorkerError):
+            lost[dates[number]] = str(result)
+        else:
+            done.append(result)
+    if not done:
+        raise WorkerError(f"no day could be replayed: {lost[dates[0]]}")
+    done.sort(key=lambda each: each.day.date)
+    outcomes = tuple(outcome for each in done for outcome in each.outcomes)
+    return Backtest(outcomes, sweep, tuple(each.day for each in done), dict(sorted(lost.items())))
 
 
 def read_days(path: StrPath) -> list[datetime.date]:
@@ -179,58 +203,3 @@ def _unseen_model(model: Model | StrPath | None, first: datetime.date) -> Model 
             f"from {first} on; replay later days, or give no model."
         )
     return loaded
-
-
-def _as_asked(day: Day, exact_fleet: bool) -> tuple[Day, bool]:
-    """The day with the limits that its plans must keep, and whether those had to be relaxed.
-
-    The stops are numbered afresh, since a history lists them in the order they were driven.
-    """
-    order = canonical_order(day.problem)
-    problem, renumbered = day.problem.select(order), np.argsort(order)
-    given = Fleet(problem.fleet.capacity, len(day.routes) if exact_fleet else None, exact_fleet)
-    capacity, vehicles = given.capacity, given.vehicles and min(given.vehicles, problem.num_stops)
-    while True:
-        problem = problem.with_fleet(Fleet(capacity, vehicles, exact_fleet))
-        if capacity is None or _has_plan(problem):
-            routes = sorted(renumbered[list(route)].tolist() for route in day.routes)
-            return Day(problem, routes), problem.fleet != given
-        capacity *= CAPACITY_STEP
-
-
-def _has_plan(problem: Problem) -> bool:
-    try:
-        problem.check_solvable()
-    except InfeasibleError:
-        return False
-    return repair(problem, distance_costs(problem), []) is not None
-
-
-def _floor(day: Day, settings: Settings) -> Planner:
-    """The feasible plan nearest to what was driven: the one planner that sees the answer."""
-    return lambda problem, _: settings.improve(
-        problem, keeping_arcs(problem, day.routes), [day.routes]
-    )
-
-
-def _replay(day: Day, relaxed: bool, earlier: History, methods: list[Method]) -> Iterator[Outcome]:
-    for method in methods:
-        start = time.perf_counter()
-        try:
-            plan = Plan.from_nodes(day.problem, method.plan(day.problem, earlier))
-        except InfeasibleError:
-            plan = None
-        seconds = time.perf_counter() - start
-        yield Outcome(
-            day.date,
-            method.name,
-            arc_difference=arc_difference(plan.nodes, day.routes) if plan else 1.0,
-            # Sorted, as the order of the routes settles ties in their pairing.
-            route_difference=route_difference(sorted(plan.nodes), day.routes) if plan else 1.0,
-            distance=plan.distance if plan else None,
-            driven_distance=day.distance,
-            seconds=seconds,
-            capacity=day.problem.fleet.capacity,
-            relaxed=relaxed,
-            routes=tuple(route.stops for route in plan.routes) if plan else None,
-        )

@@ -8,9 +8,8 @@ from hybrid_vrp.geometry import Floats
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.plan import NodeRoutes, giant_tour
 from hybrid_vrp.problem import Problem
-from hybrid_vrp.search.costs import distance_costs, integer_costs
+from hybrid_vrp.search.costs import Costs, distance_costs, integer_costs
 from hybrid_vrp.search.feasible import NEW_ARC_COST, change_costs
-from hybrid_vrp.search.instance import Costs
 
 ArcCosts = Callable[[Problem, History], Costs]
 
@@ -62,7 +61,7 @@ BASELINES: dict[str, ArcCosts] = {
 
 def keeping_arcs(problem: Problem, routes: NodeRoutes) -> Costs:
     """Costs under which the best plan keeps the most arcs of `routes`; distance breaks ties."""
-    costs = change_costs(distance_costs(problem), routes)
+    costs = np.asarray(change_costs(distance_costs(problem), routes))
     if not problem.fleet.use_all_vehicles:
         # One more route is one more arc, but one fewer between stops: so it costs nothing.
         costs[1:, 1:] += NEW_ARC_COST

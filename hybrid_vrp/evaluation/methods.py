@@ -7,20 +7,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hybrid_vrp.evaluation.baselines import ArcCosts
 from hybrid_vrp.history import History
-from hybrid_vrp.plan import NodeRoutes
+from hybrid_vrp.plan import NodeRoutes, Plan
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import Budget, Search, improve
-from hybrid_vrp.search.instance import Costs
+from hybrid_vrp.search.costs import Costs
 from hybrid_vrp.settings import check_time_limit_and_seed
 
 if TYPE_CHECKING:
     from hybrid_vrp.solver import Solver
 
-Planner = Callable[[Problem, History], NodeRoutes]
+FLOOR = "floor"
+
+Planner = Callable[[Problem, History], NodeRoutes | Plan]
 
 
 class Method(NamedTuple):
-    """A way to plan: from a day's problem and the days before it, routes as node numbers.
+    """A way to plan: from a day's problem and the days before it, a plan or routes of nodes.
 
     Raising `InfeasibleError`, or returning routes that break a limit, counts as having no plan.
     """
@@ -50,5 +52,5 @@ class Settings:
 
     def solving(self, solver: "Solver", **options: Any) -> Planner:
         """Plan with `solver`, which keeps to the part of its own history before each day."""
-        options = asdict(self) | {"compare": False} | options
-        return lambda problem, _: solver.solve(problem, **options).nodes
+        options = asdict(self) | {"compare": False, "workers": 1} | options
+        return lambda problem, _: solver.solve(problem, **options)

@@ -1,18 +1,20 @@
 """What a backtest found: each plan's scores, their means, and how sure the comparisons are."""
 
 import datetime
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
 from scipy.special import stdtrit
 
-from hybrid_vrp.evaluation.records import RECORD_SUFFIXES, check_output, write_records
+from hybrid_vrp.evaluation.methods import FLOOR
+from hybrid_vrp.evaluation.records import RECORD_SUFFIXES, Record, check_output, write_records
+from hybrid_vrp.evaluation.verdict import notes, summary_table
 from hybrid_vrp.files import StrPath, write_atomically
+from hybrid_vrp.history import Day
 
-BACKTEST_SUFFIXES = (*RECORD_SUFFIXES, ".png")
-FLOOR = "floor"
+BACKTEST_SUFFIXES = (*RECORD_SUFFIXES, ".html", ".png")
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Outcome:
 
     A day with no plan has no `routes` and no `distance`, and differs in everything: both its
     differences are 1. `relaxed` marks a day whose own limits allowed no plan; `capacity` is the
-    one that was kept to.
+    one that was kept to. `usual_vehicle` is the share of stops that their usual vehicle serves, or
+    None where the plan or the history names no vehicles.
     """
 
     date: datetime.date
@@ -34,6 +37,9 @@ class Outcome:
     capacity: float | None
     relaxed: bool
     routes: tuple[tuple[str, ...], ...] | None
+    vehicles: tuple[str, ...] | None = None
+    usual_vehicle: float | None = None
+    driven_usual_vehicle: float | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,7 @@ class Summary:
     method: str
     arc_difference: float
     route_difference: float
+    usual_vehicle: float | None
     distance: float | None
     extra_distance: float | None
     seconds: float
@@ -77,10 +84,16 @@ class Backtest:
     ----------
     betas
         The names of the methods that are hybrid mode at a set beta, with that beta.
+    days
+        The replayed days with their driven routes, and with the limits that the plans had to keep.
+    lost
+        The days that have no outcomes because their worker crashed, with the cause.
     """
 
     outcomes: tuple[Outcome, ...]
     betas: dict[str, float]
+    days: tuple[Day, ...] = ()
+    lost: dict[datetime.date, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Backtest({len(self.dates)} days, methods={self.methods})"
@@ -108,6 +121,11 @@ class Backtest:
         """The planners' mean distance a day."""
         return float(np.mean([day.driven_distance for day in self.days_of(self.reference)]))
 
+    @property
+    def driven_usual_vehicle(self) -> float | None:
+        """The planners' mean share of stops that their usual vehicle serves."""
+        return _mean(day.driven_usual_vehicle for day in self.days_of(self.reference))
+
     def days_of(self, method: str) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.method == method]
 
@@ -126,6 +144,7 @@ class Backtest:
             method,
             arc_difference=float(np.mean([day.arc_difference for day in days])),
             route_difference=float(np.mean([day.route_difference for day in days])),
+            usual_vehicle=_mean(day.usual_vehicle for day in days),
             distance=distance / len(planned) if planned else None,
             extra_distance=distance / driven - 1 if driven else None,
             seconds=float(np.mean([day.seconds for day in days])),
@@ -139,14 +158,36 @@ class Backtest:
         )
 
     def write(self, path: StrPath) -> None:
-        """Write each day's scores (.csv), everything (.json) or the plot over beta (.png)."""
+        """Write the scores (.csv), all (.json), the page (.html) or the plot over beta (.png)."""
         check_output(path, BACKTEST_SUFFIXES)
-        if Path(path).suffix.lower() == ".png":
-            write_atomically(path, self._plot())
+        if draw := {".png": self._plot, ".html": self._page}.get(Path(path).suffix.lower()):
+            write_atomically(path, draw())
             return
         summaries = [asdict(summary) for summary in self.summaries.values()]
-        overview = {"reference": self.reference, "methods": summaries}
+        overview: Record = {"reference": self.reference, "methods": summaries}
+        overview["lost"] = {str(date): cause for date, cause in self.lost.items()}
         write_records(path, "days", map(asdict, self.outcomes), overview)
+
+    def _page(self) -> bytes:
+        from hybrid_vrp.report.backtest_page import DayPlan, ReplayedDay, backtest_page
+
+        def shown(day: Day) -> ReplayedDay:
+            node_of = {stop: node for node, stop in enumerate(day.problem.ids)}
+            outcomes = [outcome for outcome in self.outcomes if outcome.date == day.date]
+            plans = {
+                each.method: DayPlan(
+                    each.routes and [[node_of[stop] for stop in route] for route in each.routes],
+                    each.arc_difference,
+                    each.route_difference,
+                    each.vehicles,
+                )
+                for each in outcomes
+            }
+            note = "This day's limits allowed no plan, so they were relaxed." * outcomes[0].relaxed
+            return ReplayedDay(day.problem, day.routes, plans, day.vehicles, note)
+
+        days = list(map(shown, self.days))
+        return backtest_page(summary_table(self), days, list(notes(self)), self.reference)
 
     def _plot(self) -> bytes:
         from hybrid_vrp.report.tradeoff import draw_tradeoff  # matplotlib is slow to import
@@ -159,6 +200,11 @@ class Backtest:
         curve = {beta: points.pop(name) for name, beta in self.betas.items() if name in points}
         floor = points.pop(FLOOR, None)
         return draw_tradeoff(curve, points, floor[1] if floor else None, len(self.dates))
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    given = [value for value in values if value is not None]
+    return float(np.mean(given)) if given else None
 
 
 def interval(differences: Sequence[float]) -> Interval | None:

@@ -33,7 +33,7 @@ from hybrid_vrp.geometry import Floats
 from hybrid_vrp.history import History
 from hybrid_vrp.plan import giant_tour
 from hybrid_vrp.problem import Problem
-from hybrid_vrp.search.instance import Costs
+from hybrid_vrp.search.costs import Costs
 
 LOOKBACK = 30
 WEEKDAY_WIDTH = 6

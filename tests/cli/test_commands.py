@@ -103,7 +103,7 @@ def test_backtest_sweeps_beta_only_for_a_plot(run):
     Path("days.txt").write_text("2026-03-10\n2026-03-11\n")
     out, _ = run("backtest history.csv --no-train --days days.txt -o days.csv")
     assert "2 days, 2026-03-10 to 2026-03-11" in out
-    assert "floor (sees the answer)" in out
+    assert "floor sees the answer" in out
     assert "beta" not in out
     assert len(Path("days.csv").read_text().splitlines()) == 1 + 2 * 8
     out, _ = run("backtest history.csv --no-train --last 1 --method markov -o plot.png")
@@ -155,7 +155,7 @@ def test_demo_prints_what_it_made(run, monkeypatch):
         ("train history.csv -o .", 2, "is a folder"),
         ("backtest history.csv -o days.sol", 2, "must end in"),
         ("backtest history.csv --last 20", 2, "from 1 to 19"),
-        ("bench . -o bench.png", 2, "must end in"),
+        ("bench . -o bench.sol", 2, "must end in"),
         ("bench .", 2, "no .vrp file"),
     ],
 )

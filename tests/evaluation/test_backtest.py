@@ -1,4 +1,5 @@
 import datetime
+import os
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from hybrid_vrp.evaluation import backtest as module
 from hybrid_vrp.evaluation.backtest import backtest, read_days
 from hybrid_vrp.evaluation.methods import Method
 from hybrid_vrp.history import History
+from hybrid_vrp.plan import Plan
 from hybrid_vrp.policy.model import Model
 
 
@@ -134,3 +136,45 @@ def test_a_file_of_days(tmp_path):
     path.write_text("2026-03-02\n9/3/2026\n")
     with pytest.raises(InputError, match='line 2: "9/3/2026" is not a date'):
         read_days(path)
+
+
+def test_the_network_is_a_method_by_name(weekly):
+    result = backtest(weekly, last=1, methods=["network", "network-no-past"])
+    assert [each.arc_difference for each in result.summaries.values()] == [0, 0]
+
+
+def test_the_share_of_stops_with_their_usual_vehicle_and_the_page(make_day, tmp_path):
+    def driven(offset, routes):
+        return replace(make_day(offset, routes), vehicles=("van", "truck"))
+
+    def swapped(problem, earlier):
+        routes = [[problem.ids.index(stop) for stop in route] for route in ("ABD", "C")]
+        return Plan.from_nodes(problem, routes, ["truck", "van"])
+
+    history = History([driven(0, "AB CD"), driven(1, "AB CD"), driven(2, "D ABC")])
+    result = backtest(history, last=1, methods=[("swapped", swapped)])
+    assert result.driven_usual_vehicle == 1 / 4  # C alone
+    assert result.summaries["swapped"].usual_vehicle == 1 / 4  # D alone
+    assert result.days[0].vehicles == ("truck", "van")  # sorted with their routes
+    result.write(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert all(text in page for text in ("usual vehicle", "25.0%", "swapped", "2026-03-04"))
+
+
+def test_workers_give_the_same_plans_and_a_crash_loses_one_day(weekly):
+    doomed, here = weekly.days[-2].date, os.getpid()
+
+    def fragile(problem, earlier):
+        if problem.date == doomed and os.getpid() != here:
+            os._exit(3)
+        return [[1, 2, 3], [4, 5, 6]]
+
+    methods = [("fragile", fragile), "hybrid", "markov"]
+    alone, shared = (
+        backtest(weekly, last=3, methods=methods, fine_tune=False, processes=processes)
+        for processes in (None, 2)
+    )
+    assert shared.lost == {doomed: "its worker process died (exit code 3)."}
+    assert [replace(each, seconds=0) for each in shared.outcomes] == [
+        replace(each, seconds=0) for each in alone.outcomes if each.date != doomed
+    ]

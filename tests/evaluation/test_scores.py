@@ -52,5 +52,5 @@ def test_files(tmp_path):
     assert everything["days"][0]["date"] == "2026-03-02"
     assert everything["days"][0]["routes"] == [["007", "B"]]
     assert (tmp_path / "plot.PNG").read_bytes().startswith(b"\x89PNG")
-    with pytest.raises(InputError, match=r"\.csv, \.json, \.png"):
+    with pytest.raises(InputError, match=r"\.csv, \.json, \.html, \.png"):
         RESULT.write(tmp_path / "days.txt")
