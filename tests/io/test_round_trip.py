@@ -55,7 +55,7 @@ def draw_plan(names, seed):
         return np.append(0, rng.uniform(0, 9, size - 1).round(rng.integers(4)))
 
     problem = Problem(
-        (50, 4) + rng.random((size, 2)).round(rng.integers(1, 12)),
+        np.add((50, 4), rng.random((size, 2)).round(rng.integers(1, 12))),
         amounts(),
         fleet if named else Fleet(999, **room),
         ids=names,
