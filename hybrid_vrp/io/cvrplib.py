@@ -73,13 +73,14 @@ class Solution(NamedTuple):
 def read_solution(path: StrPath) -> Solution:
     """Read a VRPLIB `.sol` file."""
     # vrplib knows "Route" in this case only, and splits at spaces only.
-    text = re.sub(r"(?i)\broute\b", "Route", re.sub(r"[^\S\r\n]", " ", read_text(path)))
+    lines = (" ".join(line.split()) for line in read_text(path).splitlines())
+    text = re.sub(r"(?i)\broute\b", "Route", "\n".join(lines))
     try:
         solution = parse_solution(text)
         cost = float(solution["cost"]) if "cost" in solution else None
         numbers = re.findall(r"(?m)^ *Route *#? *(\d+) *:", text)
         used = [pair for pair in zip(solution["routes"], numbers, strict=True) if pair[0]]
-    except (ValueError, IndexError, TypeError, AttributeError) as error:
+    except (ValueError, IndexError, TypeError, AttributeError, OverflowError) as error:
         raise InputError(
             f'{path}: lines must read like "Route #1: 4 2 7" or "Cost 784".'
         ) from error

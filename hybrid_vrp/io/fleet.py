@@ -23,6 +23,7 @@ from hybrid_vrp.io.values import amounts, answers, texts
 from hybrid_vrp.io.visits import TOTALS
 
 NEEDS = (("name", "count"), ("count", "fixed_cost", "distance_cost", "capacity", "shift_start"))
+REMARK_WORDS = 4  # or more, alone in a row, are no name: "Page 1 of 2"
 _CURRENCY = re.compile(r"(?i)[€$£¥]|\b(eur|usd|gbp|chf)\b")
 
 
@@ -82,7 +83,7 @@ def _vehicle_rows(table: Table) -> Table:
             column.map(lambda cell: bool(re.match(r"\W*\d", str(cell)))) for column in others
         ]
         filled = np.any([column.filled for column in others], axis=0)
-        alone = table["name"].map(lambda cell: len(str(cell).split()) <= 2 and cell != "")
+        alone = table["name"].map(lambda cell: 0 < len(str(cell).split()) < REMARK_WORDS)
         keep = np.any(numeric, axis=0) | (table["name"].filled & filled) | alone
     keep &= ~table["name"].map(lambda cell: str(cell).lower().rstrip(":") in TOTALS)
     if not keep.any():

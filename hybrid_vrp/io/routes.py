@@ -20,7 +20,7 @@ from hybrid_vrp.io.table import Table
 from hybrid_vrp.io.text import read_text
 from hybrid_vrp.io.times import arrivals
 from hybrid_vrp.io.titles import VISITS
-from hybrid_vrp.io.values import numbers, text, texts
+from hybrid_vrp.io.values import loosely, numbers, text, texts
 from hybrid_vrp.io.visits import stop_rows
 from hybrid_vrp.problem import Problem
 
@@ -49,16 +49,12 @@ def read_routes(source: Source, problem: Problem, **hints: Unpack[Hints]) -> Nam
 
 
 def _own_spelling(ids: tuple[str, ...], listed: set[str]) -> dict[str, str]:
-    """The ids that a spreadsheet has turned from 007 into 7, where no other can be meant."""
-    shortened = defaultdict(list)
-    for stop in ids:
-        if stop.isdecimal():
-            shortened[stop.lstrip("0") or "0"].append(stop)
-    return {
-        short: full[0]
-        for short, full in shortened.items()
-        if not full[1:] and full[0] not in listed
-    }
+    """The ids that were retyped, as a spreadsheet turns 007 into 7, where no other can be meant."""
+    absent = defaultdict(list)
+    for stop in set(ids) - listed:
+        absent[loosely(stop)].append(stop)
+    meant = {stop: absent[loosely(stop)] for stop in listed.difference(ids)}
+    return {stop: own[0] for stop, own in meant.items() if len(own) == 1}
 
 
 def _solution_routes(path: StrPath, problem: Problem) -> NamedRoutes:

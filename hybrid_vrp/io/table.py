@@ -107,6 +107,10 @@ class Table:
         """The user's own title of a column."""
         return next((part.titles[name] for part in self.parts if name in part.titles), name)
 
+    def called(self, name: str) -> str:
+        """How a message speaks of a column."""
+        return name if self.title(name).lower() == name else f'"{self.title(name)}"'
+
     def has(self, name: str) -> Mask:
         """The rows whose own part has that column."""
         return np.array([name in part.titles for part in self.parts])[self.part_numbers]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hybrid_vrp.geometry import Floats
+from hybrid_vrp.io.header import spelling
 from hybrid_vrp.io.table import Column, Mask, Table
 from hybrid_vrp.io.text import unescape
 
@@ -36,6 +37,7 @@ _TO_PYTHON = {
     mark: str.maketrans(f"{mark}\u2212", ".-", other + _GROUPING)
     for mark, other in _OTHER_MARK.items()
 }
+_NARROW = {0xFEE0 + code: code for code in range(0x21, 0x7F)}  # from full-width digits and signs
 _EITHER_WAY = re.compile(r"[-+\u2212]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -67,8 +69,12 @@ def numbers(table: Table, name: str) -> Floats:
 def amounts(table: Table, name: str) -> Floats:
     """A column as numbers of 0 or more, with NaN for a blank."""
     values = numbers(table, name)
-    table.refuse(values < 0, lambda row: f"{name} must be 0 or more, not {table[name][row]}")
-    table.refuse(values > LARGEST, lambda row: f"{name} is too large, at {table[name][row]}")
+    table.refuse(
+        values < 0, lambda row: f"{table.called(name)} must be 0 or more, not {table[name][row]}"
+    )
+    table.refuse(
+        values > LARGEST, lambda row: f"{table.called(name)} is too large, at {table[name][row]}"
+    )
     return values
 
 
@@ -94,6 +100,8 @@ def number_reader(mark: str) -> Callable[[Any], float]:
 
     def number(cell: Any) -> float:
         text = cell if isinstance(cell, str) else str(cell).replace(".", mark)
+        if not text.isascii():
+            text = text.translate(_NARROW)
         if not is_number(text):
             return math.nan if text.lower() in _BLANKS else math.inf
         return float(text.translate(to_python))
@@ -107,7 +115,7 @@ def _numbers(table: Table, name: str) -> Floats:
     def cause(row: int) -> str:
         mixed = _NUMBER[_OTHER_MARK[mark]].fullmatch(str(column[row]))
         style = f" with a decimal {_MARK_NAMES[mark]}, as in the other rows" if mixed else ""
-        return f'{name} must be a number{style}, not "{column[row]}"'
+        return f'{table.called(name)} must be a number{style}, not "{column[row]}"'
 
     values = column.map(number_reader(mark), float)
     table.refuse(np.isinf(values), cause)
@@ -156,4 +164,4 @@ def near(stop: str, listed: Iterable[str]) -> str:
 
 
 def loosely(stop: str) -> str:
-    return " ".join(stop.casefold().split()).lstrip("0")
+    return spelling(stop).lstrip("0")
