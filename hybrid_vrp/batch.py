@@ -1,7 +1,7 @@
 """Solving many problems: small ones in batches that share a pass of the policy."""
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -25,6 +25,22 @@ LEAST_SEARCH_SHARE = 0.5  # of a time limit, whatever the batch's policy took
 Solved = Plan | HybridVrpError
 
 
+def solve_all(
+    solver: "Solver",
+    problems: Sequence[Problem],
+    executor: Executor,
+    progress: Callable[[int, Solved], None] | None,
+    **options: Any,
+) -> list[Solved]:
+    results = {}
+    with closing(solve_each(solver, problems, executor, **options)) as solved:
+        for number, result in solved:
+            results[number] = result
+            if progress:
+                progress(number, result)
+    return [results[number] for number in range(len(problems))]
+
+
 def solve_each(
     solver: "Solver", problems: Sequence[Problem], executor: Executor, **options: Any
 ) -> Generator[tuple[int, Solved], None, None]:
@@ -32,7 +48,13 @@ def solve_each(
     for problem in problems:
         if not isinstance(problem, Problem):
             raise InputError(f"each problem must be a Problem, not {type(problem).__name__}.")
-    options["workers"] = options.get("workers") or 1
+    for name in ("start_from", "proposal", "stop"):
+        if options.pop(name, None) is not None:
+            raise InputError(f"{name} is for one problem, so it cannot be given for many.")
+    if executor.ray:  # whose nodes may have no GPU
+        solver = type(solver)(solver.model, history=solver.history, device="cpu")
+    if options.get("workers") is None:
+        options["workers"] = 1
     solver.solve(Problem([[0, 0]]), **options)  # a bad option is no problem's own fault
     work, time_limit = partial(_solve_batch, solver, options), options.get("time_limit")
     batches, isolate = list(_batches(problems, time_limit)), False

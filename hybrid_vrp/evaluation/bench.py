@@ -100,7 +100,7 @@ def bench(
         else:
             watch, settings = Stopwatch(solver), ({"workers": workers}, version(solver), "")
         keys = [
-            _key(instance, solver, settings, rounding, limit, seed)
+            _key(instance, solver, settings, rounding, limit and float(limit), seed)
             for instance, limit in zip(chosen, limits, strict=True)
         ]
         runs = [
