@@ -24,3 +24,4 @@ def demo(
     say()
     for path in result.files:
         say(f"Wrote {path}")
+    note(f"Open {folder / 'plan.html'} and {folder / 'report.html'} in a browser.")

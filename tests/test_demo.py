@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -24,10 +25,19 @@ def test_the_learned_plan_is_longer_than_the_shortest_and_far_more_like_the_plan
 
 
 def test_the_demos_plan_can_be_appended_to_its_history(shown, tmp_path):
-    history, _, _, plan, picture = shown.files
+    history, _, _, plan, picture, *_ = shown.files
     (tmp_path / "longer.csv").write_bytes(history.read_bytes() + plan.read_bytes())
     assert len(read_history(tmp_path / "longer.csv")) == len(read_history(history)) + 1
     assert picture.read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_demo_writes_both_pages(shown):
+    report, plan = (
+        json.loads(re.search('application/json">(.*?)</script>', path.read_text("utf-8"))[1])
+        for path in shown.files[-2:]
+    )
+    assert len(report["days"]) == demo.REPLAYED_DAYS
+    assert plan["distance"] == pytest.approx(shown.rows[1][1])
 
 
 def test_the_demo_leaves_a_users_files_alone(tmp_path):

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hybrid_vrp.errors import InputError
-from hybrid_vrp.files import StrPath, write_atomically
+from hybrid_vrp.evaluation.backtest import backtest
+from hybrid_vrp.files import StrPath, check_writable, write_atomically
 from hybrid_vrp.history import History
 from hybrid_vrp.io import read_history, read_problem, write_history, write_orders
 from hybrid_vrp.metrics import arc_difference
@@ -17,7 +18,12 @@ from hybrid_vrp.training.train import train
 
 PAST_DAYS = 60
 TRAINING_SECONDS = 6
-FILES = ("history.csv", "orders.csv", "model.safetensors", "plan.csv", "comparison.png")
+REPLAYED_DAYS = 5
+METHODS = ("hybrid", "markov", "shortest")
+FILES = (
+    *("history.csv", "orders.csv", "model.safetensors", "plan.csv", "comparison.png"),
+    *("report.html", "plan.html"),
+)
 MARK = ".hybrid-vrp-demo"  # tells the demo's own folder from one with a user's files
 
 
@@ -27,22 +33,28 @@ class Demo(NamedTuple):
 
 
 def run_demo(folder: StrPath, progress: Callable[[str], None]) -> Demo:
-    """Write a firm's files into `folder`, learn from them, and plan the day that follows."""
+    """Write a firm's files into `folder`, backtest and learn on them, and plan the next day."""
     files = _claim(Path(folder))
-    history_file, orders_file, model_file, plan_file, picture_file = files
+    history_file, orders_file, model_file, plan_file, picture_file, report, page = files
     *past, tomorrow = small_firm(PAST_DAYS + 1).days
     progress(f"Writing {len(past)} days of a simulated firm's routes, and its next day's orders")
     write_history(History(past), history_file)
     write_orders(tomorrow.problem, orders_file)
 
+    history = read_history(history_file)
+    progress(f"Planning the last {REPLAYED_DAYS} days again, to compare with what was driven")
+    replay = backtest(history, last=REPLAYED_DAYS, methods=METHODS, fine_tune=False, processes=1)
+    replay.write(report)
+
     progress("Learning how its planners plan")
-    model = train(read_history(history_file), time_limit=TRAINING_SECONDS)
+    model = train(history, time_limit=TRAINING_SECONDS)
     model.save(model_file)
     progress(model.report)
 
     problem, solver = read_problem(orders_file), Solver(model)
     learned = solver.solve(problem)
     learned.write(plan_file)
+    learned.write(page)
     node_of = {stop: node for node, stop in enumerate(problem.ids)}
     driven = [[node_of[tomorrow.problem.ids[k]] for k in route] for route in tomorrow.routes]
     plans: dict[str, NodeRoutes] = {
@@ -70,4 +82,6 @@ def _claim(folder: Path) -> list[Path]:
     except OSError as error:
         raise InputError(f"{folder}: cannot make the folder ({error.strerror}).") from error
     write_atomically(folder / MARK, b"")
+    for path in files:
+        check_writable(path)
     return files

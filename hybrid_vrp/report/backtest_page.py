@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from hybrid_vrp.plan import NodeRoutes, total_distance
 from hybrid_vrp.problem import Problem
-from hybrid_vrp.report.colours import route_colours
+from hybrid_vrp.report.colours import route_colours, route_slots
 from hybrid_vrp.report.ground import distance_unit, ground, walk
 from hybrid_vrp.report.page import render_page
 
@@ -61,9 +61,11 @@ def backtest_page(
 
 def _day(day: ReplayedDay) -> dict[str, Any]:
     def drawn(routes: NodeRoutes, vehicles: Sequence[str] | None) -> dict[str, Any]:
+        reference = () if routes is day.driven else day.driven
         return {
             "walks": [walk(route, day.problem.fleet.returns) for route in routes],
-            "colours": route_colours(routes, () if routes is day.driven else day.driven),
+            "colours": route_colours(routes, reference),
+            "slots": route_slots(routes, reference),
             "vehicles": vehicles,
             "distance": total_distance(day.problem, routes),
         }

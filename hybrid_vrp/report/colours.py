@@ -13,6 +13,11 @@ PALETTE = (
 
 def route_colours(routes: NodeRoutes, reference: NodeRoutes = ()) -> list[str]:
     """Each route's colour: where it is free, that of the `reference` route that is most like it."""
+    return [PALETTE[slot % len(PALETTE)] for slot in route_slots(routes, reference)]
+
+
+def route_slots(routes: NodeRoutes, reference: NodeRoutes) -> list[int]:
+    """A different number for each route: where it is free, that of its likest reference route."""
     owner = {node: j for j, route in enumerate(reference) for node in route}
     overlaps = Counter(
         (i, owner[node]) for i, route in enumerate(routes) for node in route if node in owner
@@ -24,5 +29,4 @@ def route_colours(routes: NodeRoutes, reference: NodeRoutes = ()) -> list[str]:
             slots[i] = j
             free.remove(j)
     spare = iter(range(len(reference), len(reference) + len(routes)))
-    chosen = (slots[i] if i in slots else next(spare) for i in range(len(routes)))
-    return [PALETTE[slot % len(PALETTE)] for slot in chosen]
+    return [slots[i] if i in slots else next(spare) for i in range(len(routes))]

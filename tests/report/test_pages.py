@@ -281,7 +281,7 @@ def test_the_backtest_shows_planned_beside_driven(visit):
         ReplayedDay(
             tuesday,
             driven,
-            {other: DayPlan(None, 1, 1), "hybrid": DayPlan([[1, 2], [3]], 0.25, 0.25)},
+            {other: DayPlan(None, 1, 1), "hybrid": DayPlan([[3], [1, 2]], 0.25, 0.25)},
             vehicles=["Van"],
             note="Overloaded.",
         ),
@@ -296,6 +296,7 @@ def test_the_backtest_shows_planned_beside_driven(visit):
     assert [page.locator(f"#{side} li mark").count() for side in ("planned", "driven")] == [2, 1]
     assert painted(page, MARKER, "#driven .map") > 200
     assert page.locator("#driven li").text_content() == f"Van → A → B → {MARKUP[0]} → D"
+    assert words(page, "#planned li >> nth=0") == "R1 → A → B → D"  # as its driven like is first
     page.locator("#planned").get_by_label("Zoom in").click()
     left, right = (
         place(page, 2, name) - place(page, 0, name) for name in ("plannedMap", "drivenMap")

@@ -24,9 +24,11 @@ function showSide(id, map, title, plan, other) {
   const routes = walksOf(plan).map((walk, index) => ({
     walk,
     colour: plan.colours[index],
-    label: plan.vehicles?.[index] || `R${index + 1}`,
+    label: plan.vehicles?.[index] || `R${plan.slots[index] + 1}`,
+    slot: plan.slots[index],
     marked: arcsOf(walk).map((arc) => !theirs.has(arc)),
   }));
+  routes.sort((a, b) => a.slot - b.slot); // like routes have one name, and are listed side by side
   map.show({ routes });
   const size = plan.walks ? dotted(count(routes.length, "route"), labelledDistance(plan.distance)) : "no plan was found";
   fill(byId(id).querySelector("h3"), title, h("span.soft", ` · ${size}`));
