@@ -30,7 +30,9 @@ def train(
     output: Annotated[Path, options.output_option("The model file to write.")],
     history: Annotated[
         Path | None,
-        typer.Argument(help="Past routes, one row a visit. Without it: simulated planners."),
+        typer.Argument(
+            help="Past routes: a table or a folder of days. Without it: simulated planners."
+        ),
     ] = None,
     preset: Annotated[
         Preset, typer.Option(help="paper: the published network on its simulated protocol.")
@@ -50,6 +52,11 @@ def train(
     ] = False,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = options.Device.auto,
+    column: options.ColumnOption = None,
+    depot: options.DepotOption = None,
+    date_order: options.DateOrderOption = None,
+    encoding: options.EncodingOption = None,
+    sheet: options.SheetOption = None,
     objective: Annotated[
         Objective | None, _paper_option("the loss. Default: bradley-terry.")
     ] = None,
@@ -65,7 +72,8 @@ def train(
     options.check_outputs([output, checkpoint], [history, base])
     import hybrid_vrp
 
-    days = None if history is None else hybrid_vrp.read_history(history)
+    hints = options.hints(column, depot, date_order, encoding, sheet)
+    days = None if history is None else hybrid_vrp.read_history(history, **hints)
     from hybrid_vrp.policy.network import choose_device
     from hybrid_vrp.training import replicas
 

@@ -16,11 +16,12 @@ from torch import Tensor
 
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.files import StrPath, write_atomically
+from hybrid_vrp.fleet import Fleet, Vehicle
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.plan import giant_tour, split_tour
 from hybrid_vrp.policy.features import FEATURES, PLAIN_FEATURES, PLAIN_SCALING, SCALING
 from hybrid_vrp.policy.network import NetworkConfig, Policy
-from hybrid_vrp.problem import Fleet, Problem
+from hybrid_vrp.problem import Problem
 from hybrid_vrp.settings import CostSettings
 
 FORMAT_VERSION = 1
@@ -98,7 +99,8 @@ def _inputs(policy: Policy) -> dict[str, Any]:
 def write_tensors(
     path: StrPath, kind: str, tensors: dict[str, Tensor], header: dict[str, Any]
 ) -> None:
-    metadata = {METADATA_KEY: json.dumps({"kind": kind, "format": FORMAT_VERSION, **header})}
+    header = {"kind": kind, "format": FORMAT_VERSION, **header}
+    metadata = {METADATA_KEY: json.dumps(header, default=lambda number: number.item())}
     on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     write_atomically(path, safetensors.torch.save(on_cpu, metadata))
 
@@ -132,14 +134,13 @@ def _pack_history(history: History) -> tuple[list[dict[str, Any]], dict[str, Ten
     days, columns = [], []
     for day in history.days:
         problem, tour = day.problem, giant_tour(day.routes)
-        capacity = problem.fleet.capacity
         days.append(
             {
                 "date": day.date.isoformat(),
                 "ids": problem.ids,
                 "zones": problem.zones,
                 "geographic": bool(problem.geographic),
-                "capacity": capacity and float(capacity),
+                **_pack_fleet(problem.fleet),
                 "vehicles": day.vehicles,
                 "num_visits": len(tour),
             }
@@ -150,6 +151,20 @@ def _pack_history(history: History) -> tuple[list[dict[str, Any]], dict[str, Ten
     return days, dict(zip(names, map(torch.from_numpy, joined), strict=False))
 
 
+def _pack_fleet(fleet: Fleet) -> dict[str, Any]:
+    """Most days have a capacity and nothing else, so only the others are spelled out."""
+    return (
+        {"capacity": fleet.capacity} if fleet == Fleet(fleet.capacity) else {"fleet": asdict(fleet)}
+    )
+
+
+def _unpack_fleet(day: dict[str, Any]) -> Fleet:
+    if "capacity" in day:
+        return Fleet(day["capacity"])
+    named = tuple(Vehicle(**vehicle) for vehicle in day["fleet"]["named"])
+    return Fleet(**day["fleet"] | {"named": named})
+
+
 def _unpack_history(days: list[dict[str, Any]], tensors: dict[str, Tensor]) -> History:
     nodes = pairwise(np.cumsum([0, *(len(day["ids"]) for day in days)]))
     visits = pairwise(np.cumsum([0, *(day["num_visits"] for day in days)]))
@@ -158,7 +173,7 @@ def _unpack_history(days: list[dict[str, Any]], tensors: dict[str, Tensor]) -> H
             Problem(
                 tensors["coordinates"][slice(*rows)].numpy(),
                 tensors["demands"][slice(*rows)].numpy(),
-                Fleet(day["capacity"]),
+                _unpack_fleet(day),
                 ids=day["ids"],
                 geographic=day["geographic"],
                 zones=day["zones"],

@@ -1,22 +1,24 @@
 import json
 from dataclasses import replace
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors
 import safetensors.torch
 import torch
-from sites import HABIT, date_of, day, orders
+from sites import HABIT, date_of, day, orders, spelled
 
-from hybrid_vrp import Day, History, InputError, Model, Problem, Solver
+from hybrid_vrp import Day, Fleet, History, InputError, Model, Problem, Solver, Vehicle
 from hybrid_vrp.settings import CostSettings
 
 
 @pytest.fixture
 def model():
     zoned = day(["ab", "ca"], 1, zones=["", "é", "", "=1"])
-    history = History([day(HABIT, 0), Day(zoned.problem, zoned.routes, ("van 1", "007"))])
+    last = day(HABIT, 2, fleet=Fleet.of([Vehicle("van", np.int64(4)), Vehicle("truck", 9)]))
+    history = History([day(HABIT, 0), last, Day(zoned.problem, zoned.routes, ("van 1", "007"))])
     return Model(Model.of(None).policy, CostSettings(0.7, 0.3), history, date_of(1), "done")
 
 
@@ -40,6 +42,17 @@ def test_a_saved_model_opens_whole(model, tmp_path):
             assert np.array_equal(getattr(ours.problem, name), getattr(theirs.problem, name))
     problem = orders("abcdefg", 5)
     assert np.array_equal(Solver(model).arc_costs(problem), Solver(loaded).arc_costs(problem))
+
+
+def test_a_file_of_format_1_opens_whole_and_still_plans():
+    """The file is never written anew: it stands for the models that users have kept."""
+    model = Model.load(Path(__file__).parents[1] / "data" / "format-1.safetensors")
+    assert (model.settings, model.trained_until) == (CostSettings(0.9, 0.5, 0.4), date_of(9))
+    assert [past.date for past in model.history.days] == list(map(date_of, range(10)))
+    assert model.history.days[0].vehicles == ("van 1", "007", "é")
+    assert model.history.days[0].problem.fleet == Fleet(4)
+    for mode in ("neural", "hybrid"):
+        assert spelled(Solver(model).solve(orders("abcdefghijkl", 10), mode=mode)) == sorted(HABIT)
 
 
 def test_the_shipped_model_is_small_and_has_seen_no_real_day():
