@@ -4,6 +4,10 @@ from collections.abc import Container, Iterable, Sequence
 
 import typer
 
+from hybrid_vrp.phrases import amount, cell, counted
+
+__all__ = ["amount", "cell", "counted", "note", "say", "table"]
+
 
 def say(text: str = "") -> None:
     typer.echo(_visible(text))
@@ -23,19 +27,6 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: Container[
             for column, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
         say("  ".join(cells).rstrip())
-
-
-def cell(value: float | None, style: str) -> str:
-    return "-" if value is None else format(value, style)
-
-
-def amount(value: float | None) -> str:
-    """A distance in any unit: six digits, and all of those before the point."""
-    return cell(value, ".0f" if value and value >= 1e5 else ".6g")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _visible(text: str) -> str:

@@ -1,152 +1,162 @@
 """`hybrid-vrp solve`."""
 
-import math
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import hybrid_vrp
+from hybrid_vrp.errors import InputError
 
-from . import options
-from .printing import amount, counted, note, say, table
+from . import batch, options
+from . import solve_options as own
+from .plan_text import print_plan
+from .printing import note, say
 from .progress import progress_line, saying_if_compiling
 
 if TYPE_CHECKING:
-    from hybrid_vrp.plan import Plan
-
-
-def _share(text: str) -> float:
-    """Read "5%". A bare 5 or 0.05 could mean either of two things, so it is refused."""
-    try:
-        value = float(text.removesuffix("%"))
-        if 0 <= value < math.inf and (text.endswith("%") or value == 0):
-            return value / 100
-    except ValueError:
-        pass
-    raise typer.BadParameter(f'give a percentage of 0 or more, such as 5%, not "{text}".')
+    from hybrid_vrp import Plan, Problem, Solver
 
 
 def solve(
-    problem: Annotated[Path, typer.Argument(help="An orders table or a VRPLIB file.")],
-    model: options.ModelOption = None,
-    history: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Past routes, in place of the model's own.")
-    ] = None,
-    capacity: Annotated[
-        float | None,
-        typer.Option(
-            metavar="Q", help="What a vehicle holds. Default: the file's, or the history's."
-        ),
-    ] = None,
-    vehicles: Annotated[int | None, typer.Option(metavar="K", help="The most routes.")] = None,
-    use_all_vehicles: Annotated[
-        bool, typer.Option("--use-all-vehicles", help="Make exactly K routes.")
-    ] = False,
-    max_route_length: Annotated[
-        float | None, typer.Option(metavar="LENGTH", help="The longest route allowed.")
-    ] = None,
-    beta: Annotated[
-        float | None,
-        typer.Option(metavar="B", help="From 0 (shortest) to 1 (most familiar). Default: fitted."),
-    ] = None,
-    max_detour: Annotated[
-        float | None,
-        typer.Option(
-            parser=_share, metavar="PERCENT", help="Stay within this much of the shortest plan: 5%."
-        ),
-    ] = None,
+    problem: Annotated[Path, typer.Argument(help="Orders, a VRPLIB file, or a folder of either.")],
+    output: own.Outputs = None,
+    date: own.Date = None,
+    start_from: own.StartFrom = None,
+    allow_unserved: own.AllowUnserved = False,
+    tiles: own.Tiles = None,
+    model: own.Model = None,
+    history: own.History = None,
+    beta: own.Beta = None,
+    max_detour: own.MaxDetour = None,
+    fleet: own.Fleet = None,
+    capacity: own.Capacity = None,
+    vehicles: own.Vehicles = None,
+    use_all_vehicles: own.UseAllVehicles = False,
+    max_route_length: own.MaxRouteLength = None,
+    shift: own.Shift = None,
+    shift_length: own.ShiftLength = None,
+    open_routes: own.OpenRoutes = False,
+    distances: own.Distances = None,
+    durations: own.Durations = None,
+    roads: own.Roads = None,
+    speed: own.Speed = None,
+    rounding: own.Rounding = None,
+    column: options.ColumnOption = None,
+    ignore_column: options.IgnoreOption = None,
+    unit: options.UnitOption = None,
+    depot: options.DepotOption = None,
+    date_order: options.DateOrderOption = None,
+    encoding: options.EncodingOption = None,
+    sheet: options.SheetOption = None,
     mode: options.ModeOption = options.Mode.hybrid,
     search: options.SearchOption = options.Search.auto,
-    rounding: Annotated[
-        options.Rounding | None,
-        typer.Option(help="Of a VRPLIB file's distances. Default: nearest."),
-    ] = None,
     time_limit: options.TimeLimitOption = None,
-    workers: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="N", help="Threads to search on. Default: all cores."),
-    ] = None,
+    workers: own.Workers = None,
     seed: options.SeedOption = 0,
     device: options.DeviceOption = options.Device.auto,
-    output: Annotated[
-        list[Path] | None,
-        options.output_option("Write the plan as .csv, .json, .sol, .geojson or .png. Repeatable."),
-    ] = None,
+    processes: batch.ProcessesOption = None,
+    ray: batch.RayOption = None,
 ) -> None:
-    """Plan one day's routes."""
-    outputs = output or []
-    options.check_outputs(outputs, [problem, model, history])
-    from hybrid_vrp.io import check_plan_path, read_history, read_problem
+    """Plan one day's routes, or those of each problem in a folder."""
+    outputs, inputs = output or [], [model, history, fleet, distances, durations, roads, start_from]
+    if history is not None and history.is_dir():
+        inputs += [*history.rglob("*.csv"), *history.rglob("*.xlsx")]
+    if not problem.is_dir():
+        if processes is not None or ray is not None:
+            raise InputError("--processes and --ray are for a folder of problems.")
+        options.check_outputs(outputs, [problem, *inputs])
+    elif start_from is not None or tiles is not None:
+        raise InputError("--from and --tiles are for one problem, not for a folder.")
+    from hybrid_vrp import io
+
+    hints, history_hints, plan_hints = io.share_hints(
+        [[problem, fleet, distances, durations], [history], [start_from]],
+        options.hints(column, depot, date_order, encoding, sheet, ignore_column, unit),
+    )
+    past = None if history is None else io.read_history(history, **history_hints)
+
+    @cache
+    def solver() -> "Solver":
+        """Made on first use, so that a fault in a file is told before torch is loaded."""
+        with saying_if_compiling():
+            return hybrid_vrp.Solver(model, history=past, device=device.value)
 
     read = partial(
-        read_problem,
-        problem,
-        capacity=capacity,
+        io.read_problem,
+        fleet=fleet,
+        capacity=own.capacities(capacity),
         vehicles=vehicles,
         use_all_vehicles=use_all_vehicles,
         max_route_length=max_route_length,
+        shift=shift,
+        shift_length=shift_length,
+        open_routes=open_routes,
+        distances=distances,
+        durations=durations,
+        roads=roads and _streets(roads),
+        speed=speed,
+        history=solver().history if model else past,
+        date=date,
         rounding=rounding.value if rounding else None,
+        note=cache(note),  # each once, however many problems there are
+        **hints,
     )
-    orders = read()
+    settings: dict[str, Any] = {
+        "mode": mode.value,
+        "search": search.value,
+        "beta": beta,
+        "max_detour": max_detour,
+        "time_limit": time_limit,
+        "seed": seed,
+        "workers": workers,
+    }
+    if allow_unserved:
+        settings["allow_unserved"] = True
+    if problem.is_dir():
+        where: dict[str, Any] = {"processes": processes, "ray": ray}
+        batch.solve_folder(problem, read, solver(), outputs=outputs, inputs=inputs, **where, **settings)
+        return
+    orders = read(problem)
+    if start_from is not None:
+        settings["start_from"] = io.read_routes(start_from, orders, **plan_hints)
     for path in outputs:
-        check_plan_path(path, orders)
-    past = None if history is None else read_history(history)
-    with saying_if_compiling():
-        solver = hybrid_vrp.Solver(model, history=past, device=device.value)
-    if orders.fleet.capacity is None:
-        if orders.demands.any() and (usual := solver.history.usual_capacity(orders.date)):
-            orders = read(default_capacity=usual)
-            note(f"Using capacity {usual:.12g}, as in the history; --capacity sets another.")
-        elif orders.demands.any():
-            note("No capacity is given, so load does not limit the routes; --capacity sets one.")
+        io.check_plan_path(path, orders, tiles)
+    _solve_one(solver(), orders, settings, outputs, tiles)
+
+
+def _streets(path: Path) -> object:
+    from hybrid_vrp.io.roads import read_streets  # networkx is slow to import
+
+    return read_streets(path)
+
+
+def _solve_one(
+    solver: "Solver",
+    orders: "Problem",
+    settings: dict[str, Any],
+    outputs: list[Path],
+    tiles: str | None,
+) -> None:
     if solver.history and not solver.history.count_before(orders.date):
         note(f"The history has no day before {orders.date}, so this plan is for distance alone.")
     try:
-        with progress_line(time_limit) as progress:
-            plan = solver.solve(
-                orders,
-                mode=mode.value,
-                search=search.value,
-                beta=beta,
-                max_detour=max_detour,
-                time_limit=time_limit,
-                seed=seed,
-                workers=workers,
-                progress=progress,
-            )
+        with progress_line(settings["time_limit"]) as progress:
+            plan = solver.solve(orders, progress=progress, **settings)
     except KeyboardInterrupt as interrupt:
         if best := getattr(interrupt, "plan", None):
-            _deliver(best, outputs)
-        note(
-            "Interrupted: "
-            + ("this is the best plan so far." if best else "no plan was found yet.")
-        )
+            _deliver(best, outputs, tiles)
+        note(f"Interrupted: {'this is the best plan so far' if best else 'no plan was found yet'}.")
         raise
-    _deliver(plan, outputs)
+    _deliver(plan, outputs, tiles)
 
 
-def _deliver(plan: "Plan", outputs: list[Path]) -> None:
+def _deliver(plan: "Plan", outputs: list[Path], tiles: str | None) -> None:
+    from hybrid_vrp.io import write_plan
+
     for path in outputs:
-        plan.write(path)  # before printing: a closed pipe must not lose the plan
-    _print_plan(plan)
+        write_plan(plan, path, tiles)  # before printing: a closed pipe must not lose the plan
+    print_plan(plan)
     for path in outputs:
         say(f"Wrote {path}")
-
-
-def _print_plan(plan: "Plan") -> None:
-    unit = " km" if plan.problem.geographic and plan.problem.matrix is None else ""
-    rows = [
-        (str(number), f"{route.load:.12g}", amount(route.distance), " > ".join(route.stops))
-        for number, route in enumerate(plan.routes, start=1)
-    ]
-    table(("route", "load", "distance", "stops"), rows, left={3})
-    say()
-    size = f"{counted(plan.problem.num_stops, 'stop')} on {counted(len(plan.routes), 'route')}"
-    say(f"{size}, distance {amount(plan.distance)}{unit}.")
-    if plan.detour is not None:
-        shortest = f"{amount(plan.shortest_distance)}{unit}"
-        say(f"Cost of the preferences: {plan.detour:+.1%} on the shortest plan found ({shortest}).")
-    if plan.familiar_share is not None:
-        say(f"Familiar arcs: {plan.familiar_share:.0%} were driven on an earlier day.")

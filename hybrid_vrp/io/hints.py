@@ -22,7 +22,7 @@ class Hints(TypedDict, total=False):
     date_order
         "dmy", "mdy" or "ymd", for dates such as 03/04/26.
     encoding
-        Of a text file, in place of the one detected.
+        Of text files that are not in Unicode, in place of the code page detected.
     sheet
         The one sheet of a workbook to read.
     """

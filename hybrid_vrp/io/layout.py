@@ -18,6 +18,7 @@ from hybrid_vrp.io.sheets import (
     Row,
     Sheet,
     Source,
+    is_table,
     open_files,
     source_name,
 )
@@ -93,12 +94,13 @@ def named_titles(hints: Hints) -> list[str]:
     return [*(hints.get("columns") or {}).values(), *(hints.get("ignore") or ())]
 
 
-def share_hints(groups: Sequence[Sequence[Source]], hints: Hints) -> list[Hints]:
+def share_hints(groups: Sequence[Sequence["Source | None"]], hints: Hints) -> list[Hints]:
     """Share one set of hints among groups of tables: each group gets the titles that it has.
 
     The first also gets the titles that none has, so that it refuses them, and alone the sheet.
     """
-    named = set(map(spelling, named_titles(hints))) if any(map(len, groups[1:])) else set()
+    tables = [list(filter(is_table, group)) for group in groups]
+    named = set(map(spelling, named_titles(hints))) if any(map(len, tables[1:])) else set()
 
     def score(row: Row) -> int:
         return len(named.intersection(map(spelling, row)))
@@ -108,7 +110,7 @@ def share_hints(groups: Sequence[Sequence[Source]], hints: Hints) -> list[Hints]
         tops = chain.from_iterable(islice(sheet.rows, HEADER_WITHIN) for sheet in sheets)
         return named.intersection(map(spelling, chain.from_iterable(tops)))
 
-    own = [set().union(*map(present, group)) if named else set() for group in groups]
+    own = [set().union(*map(present, group)) if named else set() for group in tables]
     own[0] |= set(map(spelling, named_titles(hints))).difference(*own)
     columns, ignore = hints.get("columns") or {}, hints.get("ignore") or ()
     return [

@@ -14,7 +14,7 @@ from hybrid_vrp.io.hints import Hints
 from hybrid_vrp.io.layout import PADDING, own_hints, read_table
 from hybrid_vrp.io.limits import MAX_MATRIX_STOPS, check_limit
 from hybrid_vrp.io.sheets import HEADER_WITHIN, Row, Sheet, Source, open_files, source_name
-from hybrid_vrp.io.table import Column, Part, Table
+from hybrid_vrp.io.table import Table
 from hybrid_vrp.io.times import spelled_duration
 from hybrid_vrp.io.titles import PAIRS
 from hybrid_vrp.io.units import LENGTHS, TIMES, choices, unit_of
@@ -127,7 +127,8 @@ def _read_square(
     places, nodes = [columns[stop] for stop in ids], {stop: i for i, stop in enumerate(ids)}
 
     sample = [cell for row in top[start + 1 :] for cell in row[side + 1 :]][:SAMPLE_CELLS]
-    parse = _CellReader(_as_table(sheet, kind, sample, sheet.first_row + start + 1, hints), kind)
+    sample = [cell.strip(PADDING) if isinstance(cell, str) else cell for cell in sample]
+    parse = _CellReader(Table.of_cells(sheet, kind, sample, "", hints), kind)
     matrix, seen = np.full((len(ids), len(ids)), np.nan), set()
     rows = chain(top[start + 1 :], sheet.rows)
     for number, row in enumerate(rows, start=sheet.first_row + start + 1):
@@ -152,12 +153,6 @@ def _read_square(
     return Travel(
         sheet.name, ids, {kind: _mirrored(matrix) * (size or 1)}, {kind} if size else set()
     )
-
-
-def _as_table(sheet: Sheet, kind: Kind, cells: list[Any], row: int, hints: Hints) -> Table:
-    column = Column.of([cell.strip(PADDING) if isinstance(cell, str) else cell for cell in cells])
-    zeros = np.zeros(len(cells), np.int64)
-    return Table(sheet.name, {kind: column}, zeros + row, [Part(sheet, {}, {}, [])], zeros, hints)
 
 
 class _CellReader:

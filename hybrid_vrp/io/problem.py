@@ -22,7 +22,8 @@ from hybrid_vrp.io.loads import PLAIN, load_columns
 from hybrid_vrp.io.orders import Orders, read_orders
 from hybrid_vrp.io.sheets import Source, source_name
 from hybrid_vrp.io.table import Table
-from hybrid_vrp.io.travel import TravelSources, is_json, read_travel
+from hybrid_vrp.io.times import shift_limits
+from hybrid_vrp.io.travel import TravelSources, read_travel
 from hybrid_vrp.problem import Problem
 
 VRPLIB_SUFFIXES = (".vrp", ".txt")
@@ -36,7 +37,8 @@ def read_problem(
     vehicles: int | None = None,
     use_all_vehicles: bool = False,
     max_route_length: float | None = None,
-    max_duration: float | None = None,
+    shift: str | None = None,
+    shift_length: str | float | None = None,
     open_routes: bool = False,
     distances: "Source | None" = None,
     durations: "Source | None" = None,
@@ -45,7 +47,6 @@ def read_problem(
     history: History | None = None,
     date: datetime.date | None = None,
     rounding: Rounding | None = None,
-    default_capacity: float | None = None,
     note: Callable[[str], None] | None = None,
     **hints: Unpack[Hints],
 ) -> Problem:
@@ -57,9 +58,10 @@ def read_problem(
         The vehicles, or a table of them, in place of the file's.
     capacity
         What a vehicle holds: a number, or one for each load, as in `{"weight": 900, "volume": 8}`.
-    vehicles, use_all_vehicles, max_route_length, max_duration, open_routes
+    vehicles, use_all_vehicles, max_route_length, shift, shift_length, open_routes
         Limits for all vehicles. Like `capacity`, each replaces the file's, and holds on top of a
-        named vehicle's own. `max_duration` is in minutes, or in a VRPLIB file's own unit.
+        named vehicle's own. Times are spelled as in a table: "08:00-17:00", "7h30". For a VRPLIB
+        file, they are numbers in its own unit.
     distances, durations
         A matrix by stop id, or a table response of OSRM. One file may hold both.
     roads
@@ -82,53 +84,39 @@ def read_problem(
         raise InputError("history must be a History; read_history makes one from a file.")
     travel = TravelSources(distances, durations, roads, speed)
     fleet_source = None if isinstance(fleet, Fleet) else fleet
-    tables = [None if is_vrplib(source) else source, fleet_source, distances, durations]
     own_hints, fleet_hints, *travel_hints = share_hints(
-        [[] if table is None or is_json(table) else [table] for table in tables], hints
+        [[source], [fleet_source], [distances], [durations]], hints
     )
     fleet_table = None
     if fleet_source is not None:
         fleet, fleet_table = read_fleet_file(fleet_source, fleet_hints)
     assert isinstance(fleet, Fleet | None)
-    if capacity is None or isinstance(capacity, Mapping):
-        held = {name.lower().removeprefix("demand"): q for name, q in (capacity or {}).items()}
-    else:
-        held = {PLAIN: capacity}
+    held = _by_load(capacity)
     limits = {
         "vehicles": vehicles,
         "use_all_vehicles": use_all_vehicles or None,
         "max_route_length": max_route_length,
-        "max_duration": max_duration,
         "returns": False if open_routes else None,
     }
     given: dict[str, Any] = {name: value for name, value in limits.items() if value is not None}
 
     if is_vrplib(source):
         if travel.has_files:
-            raise InputError(
-                f"{source}: a VRPLIB file has its own distances; give an orders table."
-            )
+            raise InputError(f"{source}: a VRPLIB file has its own distances; give orders instead.")
         problem = read_vrplib(source_name(source), rounding, hints.get("encoding"))
-        own = fleet or problem.fleet
-        if default_capacity and not own.capacity:
-            held.setdefault(PLAIN, default_capacity)
-        others = {
-            f"demand{name}" if name.isdigit() else name: q for name, q in held.items() if name
-        }
-        given |= {
-            "capacity": held.get(PLAIN, own.capacity),
-            "capacities": {**own.capacities, **others},
-        }
-        speed = problem.speed if speed is None else speed
-        return replace(problem, fleet=replace(own, **given), speed=speed, date=date)
+        fleet = fleet or problem.fleet
+        given |= shift_limits(shift, shift_length, {"units": {"shift": "m", "max_duration": "m"}})
+        given["capacity"] = held.pop(PLAIN, fleet.capacity)
+        fleet = replace(fleet, capacities={**fleet.capacities, **held}, **given)
+        return replace(problem, fleet=fleet, speed=problem.speed if speed is None else speed, date=date)
 
     if rounding not in (None, "none"):
         raise InputError(f'rounding "{rounding}" is for VRPLIB files; a table is never rounded.')
     orders = read_orders(source, own_hints, history, date)
     say = note or (lambda _: None)
-    fleet = replace(fleet or Fleet(), **given)
+    fleet = replace(fleet or Fleet(), **given | shift_limits(shift, shift_length, hints))
     if not held and not capacities_of(fleet):
-        held = orders.capacities() or _usual_capacity(orders, history, default_capacity, say)
+        held = orders.capacities() or _usual_capacity(orders, history, say)
     return _problem(orders, fleet, fleet_table, held, travel, travel_hints, say)
 
 
@@ -136,11 +124,16 @@ def is_vrplib(source: Source) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in VRPLIB_SUFFIXES
 
 
+def _by_load(capacity: float | Mapping[str, float] | None) -> dict[str, float]:
+    if not isinstance(capacity, Mapping):
+        return {} if capacity is None else {PLAIN: capacity}
+    names = (str(name).lower().removeprefix("demand_") for name in capacity)
+    return {PLAIN if n == "demand" else n: q for n, q in zip(names, capacity.values(), strict=True)}
+
+
 def _usual_capacity(
-    orders: Orders, history: History | None, default: float | None, say: Callable[[str], None]
+    orders: Orders, history: History | None, say: Callable[[str], None]
 ) -> dict[str, float]:
-    if default:
-        return {PLAIN: default}
     if not load_columns(orders.table.columns):
         if unknown := orders.table.part().unknown:
             say(f'No load is read; if "{unknown[0]}" or another is one, name it with --column.')

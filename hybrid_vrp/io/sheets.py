@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -75,6 +75,12 @@ def source_name(source: Source) -> str:
     raise InputError(f"a table must be a path or a data frame, not {type(source).__name__}.")
 
 
+def is_table(source: "Source | None") -> TypeGuard[Source]:
+    if isinstance(source, str | os.PathLike):
+        return Path(source).suffix.lower() not in (".json", ".vrp", ".sol")
+    return source is not None
+
+
 def open_files(source: Source, score: Score, hints: Hints) -> Iterator[list[Sheet]]:
     """The sheets of each file: of one, or of all the tables under a folder."""
     name = source_name(source)
@@ -123,8 +129,7 @@ def _text_sheets(
     first_row = 1
     for start, end in pairwise([0, *starts, len(content)]):
         piece = content[start:end]
-        is_marked = piece.startswith(b"\xef\xbb\xbf")
-        text, found = decode(piece, path, None if is_marked else encoding)
+        text, found = decode(piece, path, encoding)
         separator = _separator(text, score)
         check_limit(path, text.count(separator), MAX_CELLS, "cells")
         rows = _split(text, separator, path, first_row)

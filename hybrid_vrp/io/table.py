@@ -90,6 +90,12 @@ class Table:
     part_numbers: Ints
     hints: Hints
 
+    @classmethod
+    def of_cells(cls, sheet: Sheet, name: str, cells: list[Any], label: object, hints: Hints) -> "Table":
+        """One column of cells that come from no table's rows, so that they can be parsed alike."""
+        part, zeros = Part(sheet, {name: name}, {}, []), np.zeros(len(cells), np.int64)
+        return cls(sheet.name, {name: Column.of(cells)}, np.full(len(cells), label), [part], zeros, hints)
+
     def __len__(self) -> int:
         return len(self.labels)
 
@@ -151,7 +157,8 @@ class Table:
             raise self.error(row, cause if isinstance(cause, str) else cause(row))
 
     def error(self, row: int, cause: str) -> InputError:
-        return InputError(f"{self.part(row).sheet.name}, row {self.labels[row]}: {cause}.")
+        where = f", row {self.labels[row]}" if self.labels[row] != "" else ""
+        return InputError(f"{self.part(row).sheet.name}{where}: {cause}.")
 
     def place(self, row: int, seen_from: int) -> str:
         """Where a row is, for a message about the row `seen_from`."""

@@ -18,6 +18,7 @@ ENCODINGS = (
 )
 # A few names say little about their language, so a near tie goes to the commonest code page.
 WEIGHTS = {"Windows-1252": 2}
+TELLING_LINES = 5000
 # What a spreadsheet would run as a formula, behind any apostrophes of the user's own.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
@@ -38,16 +39,16 @@ def read_text(path: StrPath, encoding: str | None = None) -> str:
 
 
 def decode(content: bytes, where: object, encoding: str | None = None) -> tuple[str, str]:
-    """The text, and the name of its encoding."""
-    if encoding is None:
-        guesses = chardet.detect_all(
-            _telling_part(content),
-            ignore_threshold=True,
-            max_bytes=len(content) + 1,
-            include_encodings=ENCODINGS,
-            prefer_superset=True,
-        )
-        best = max(guesses, key=lambda g: g["confidence"] * WEIGHTS.get(g["encoding"] or "", 1))
+    """The text, and the name of its encoding. Unicode tells itself, whatever `encoding` says."""
+    guesses = chardet.detect_all(
+        _telling_part(content),
+        ignore_threshold=True,
+        max_bytes=len(content) + 1,
+        include_encodings=ENCODINGS,
+        prefer_superset=True,
+    )
+    best = max(guesses, key=lambda g: g["confidence"] * WEIGHTS.get(g["encoding"] or "", 1))
+    if encoding is None or str(best["encoding"]).lower().startswith("utf"):
         encoding = best["encoding"] or ""
     try:
         return content.decode(encoding).removeprefix("\ufeff"), encoding
@@ -61,7 +62,7 @@ def _telling_part(content: bytes) -> bytes:
     if b"\0" in content:
         return content
     lines = () if content.isascii() else filterfalse(bytes.isascii, content.splitlines())
-    cells = b",".join(lines).translate(bytes.maketrans(b";\t", b",,")).split(b",")
+    cells = b",".join(islice(lines, TELLING_LINES)).translate(bytes.maketrans(b";\t", b",,")).split(b",")
     return b" ".join([*dict.fromkeys(filterfalse(bytes.isascii, cells)), b""])
 
 

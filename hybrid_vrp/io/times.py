@@ -9,6 +9,8 @@ import numpy as np
 
 from hybrid_vrp.geometry import Floats
 from hybrid_vrp.io.dates import CLOCK, LONGEST_DATE, dates, without_time
+from hybrid_vrp.io.hints import Hints
+from hybrid_vrp.io.sheets import Sheet
 from hybrid_vrp.io.table import Column, Table
 from hybrid_vrp.io.units import TIMES, choices, size_of, unit_of
 from hybrid_vrp.io.values import amounts, is_blank
@@ -60,6 +62,22 @@ def spans(table: Table, name: str, day: int = 0) -> Floats:
         ),
     )
     return times
+
+
+def shift_limits(shift: str | None, length: str | float | None, hints: Hints) -> dict[str, float]:
+    """A fleet's times, from a span such as 08:00-17:00 and a duration such as 8h."""
+
+    def one_cell(option: str, name: str, cell: object) -> Table:
+        return Table.of_cells(Sheet(option, iter(()), separator=","), name, [cell], "", hints)
+
+    limits = {}
+    if shift is not None:
+        (times,) = spans(one_cell("--shift", "shift", shift), "shift").tolist()
+        limits["shift_start"], limits["shift_end"] = times
+    if length is not None:
+        table = one_cell("--shift-length", "max_duration", length)
+        (limits["max_duration"],) = durations(table, "max_duration").tolist()
+    return {name: minutes for name, minutes in limits.items() if not math.isnan(minutes)}
 
 
 def looks_like_span(cell: Any) -> bool:
@@ -176,7 +194,9 @@ def _clock_times(table: Table, names: tuple[str, ...], unit_name: str) -> Floats
 
 
 def _way_out(title: str, kind: str) -> str:
-    return f'; if it is no {kind}, give --ignore-column "{title}"' if kind else ""
+    """For a column that only its title has made a `kind` of time."""
+    is_plain = title == kind or not kind
+    return "" if is_plain else f'; if it is no {kind}, give --ignore-column "{title}"'
 
 
 def _has_date(cell: Any) -> bool:

@@ -106,7 +106,7 @@ def test_each_doubt_names_the_option_that_settles_it(save, left_out, option):
 )
 def test_a_hint_that_does_not_fit(save, hint, cause):
     with pytest.raises(InputError, match=cause):
-        read_history(save(EXPORT), **HINTS | hint)
+        read_history(save(EXPORT, encoding="cp1252"), **HINTS | hint)
 
 
 def test_the_date_order_reads_two_digit_years(save):

@@ -22,12 +22,26 @@ def test_the_depot_comes_first_and_a_customers_orders_add_up(save):
     assert (problem.name, str(problem.date)) == ("monday.csv", "2026-03-16")
 
 
-def test_capacity_is_the_arguments_then_the_files_then_the_default(save):
-    assert read_problem(save(ORDERS), capacity=7, default_capacity=5).fleet == Fleet(7)
-    assert read_problem(save(ORDERS), default_capacity=5).fleet == Fleet(10)
+def test_capacity_is_the_arguments_then_the_files_then_the_historys(save):
+    past = "van,seq,stop,lat,lon,capacity\n1,0,depot,50,4,5\n1,1,A,50,5,5"
+    history, notes = read_history(save(past, "2026-03-09.csv")), []
+    assert read_problem(save(ORDERS), capacity=7, history=history).fleet == Fleet(7)
+    assert read_problem(save(ORDERS), history=history).fleet == Fleet(10)
     bare = save(ORDERS.replace(",10,", ",,"))
-    assert read_problem(bare, default_capacity=5).fleet == Fleet(5)
-    assert read_problem(bare).fleet == Fleet()
+    assert read_problem(bare, history=history, note=notes.append).fleet == Fleet(5)
+    assert read_problem(bare, note=notes.append).fleet == Fleet()
+    assert [note[:20] for note in notes] == ["Using capacity 5, as", "No capacity is given"]
+
+
+def test_limits_for_all_vehicles(save):
+    def fleet(**limits):
+        return read_problem(save(ORDERS), speed=30, **limits).fleet
+
+    expected = Fleet(10, shift_start=480, max_duration=450, returns=False)
+    for length in ("7h30", "7:30", "450 min", "7.5", 450):
+        assert fleet(shift="8:00-", shift_length=length, open_routes=True) == expected
+    with pytest.raises(InputError, match=r'^--shift: "shift" must be one span .* not "early"\.$'):
+        fleet(shift="early")
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,25 @@ def test_encodings(save, encoding):
     assert read_problem(save(CLEAN, encoding=encoding)).ids == ("D", "Café €", "007")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [
+        *[("cp1250", "Łódź Żabka"), ("cp1250", "Dvořák Plzeň"), ("cp1251", "Аптека")],
+        *[("cp1253", "Φούρνος"), ("cp1254", "\u015ei\u015fli F\u0131r\u0131n"), ("cp1257", "Rīgas Maiznīca")],
+        *[("cp932", "東京ベーカリー"), ("gbk", "北京面包店"), ("cp949", "서울 빵집")],
+        *[("cp1252", "Château d'Eau"), ("cp1252", "Caffè Città"), ("cp1252", "Peña Niño")],
+    ],
+)
+def test_code_pages(save, encoding, name):
+    assert read_problem(save(CLEAN.replace("Café €", name), encoding=encoding)).ids[1] == name
+
+
+@pytest.mark.parametrize("saved", ["cp850", "utf-8", "utf-16"])
+def test_a_given_code_page_leaves_unicode_files_alone(save, saved):
+    path = save(CLEAN.replace(" €", ""), encoding=saved)
+    assert read_problem(path, encoding="cp850").ids[1] == "Café"
+
+
 def test_an_accent_far_down_a_long_file(save):
     text = CLEAN.replace("2026-03-16,Caf", f"{' ' * 999}\n" * 250 + "2026-03-16,Caf")
     assert read_problem(save(text, encoding="cp1252")).ids[1] == "Café €"

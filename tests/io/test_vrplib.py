@@ -76,7 +76,7 @@ def test_rounding(data, save):
 def test_limits_and_their_overrides(save):
     limits = "VEHICLES : 2\nDISTANCE : 30\nSERVICE_TIME : 1.5\nCAPACITY"
     path = save(SMALL.replace("CAPACITY", limits), "a.vrp")
-    problem = read_problem(path, use_all_vehicles=True, default_capacity=99)
+    problem = read_problem(path, use_all_vehicles=True)
     assert problem.fleet == Fleet(10, 2, True, 30)
     assert problem.service_times.tolist() == [0, 1.5, 1.5]
     overridden = read_problem(path, capacity=5, vehicles=3, max_route_length=20)
