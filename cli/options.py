@@ -106,7 +106,8 @@ DateOrderOption = Annotated[
     DateOrder | None, _table_option("--date-order", None, "How to read a date such as 03/04/26.")
 ]
 EncodingOption = Annotated[
-    str | None, _table_option("--encoding", "NAME", "The code page, such as cp1250. Default: detected.")
+    str | None,
+    _table_option("--encoding", "NAME", "The code page, such as cp1250. Default: detected."),
 ]
 SheetOption = Annotated[
     str | None, _table_option("--sheet", "NAME", "The one sheet of a workbook to read.")

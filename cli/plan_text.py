@@ -21,7 +21,8 @@ def print_plan(plan: "Plan") -> None:
         say()
     served = counted(problem.num_stops - len(plan.unserved), "stop")
     cost = f", cost {amount(plan.cost)}" if is_priced else ""
-    say(f"{served} on {counted(len(plan.routes), 'route')}, distance {amount(plan.distance)}{unit}{cost}.")
+    size = f"{served} on {counted(len(plan.routes), 'route')}"
+    say(f"{size}, distance {amount(plan.distance)}{unit}{cost}.")
     if plan.detour is not None:
         shortest = f"{amount(plan.shortest_distance)}{unit}"
         other = "cheapest" if is_priced else "shortest"
@@ -45,7 +46,9 @@ def _print_routes(plan: "Plan", is_priced: bool) -> None:
     if any(plan.vehicles):
         columns["vehicle"] = plan.vehicles
     columns["load"] = [f"{route.load:.12g}" for route in routes]
-    further = [(name, [f"{r.other_loads[name]:.12g}" for r in routes]) for name in problem.other_demands]
+    further = [
+        (name, [f"{r.other_loads[name]:.12g}" for r in routes]) for name in problem.other_demands
+    ]
     later = {"distance": [amount(route.distance) for route in routes]}
     if is_priced:
         later["cost"] = [amount(route.cost) for route in routes]

@@ -116,7 +116,9 @@ def solve(
         settings["allow_unserved"] = True
     if problem.is_dir():
         where: dict[str, Any] = {"processes": processes, "ray": ray}
-        batch.solve_folder(problem, read, solver(), outputs=outputs, inputs=inputs, **where, **settings)
+        batch.solve_folder(
+            problem, read, solver(), outputs=outputs, inputs=inputs, **where, **settings
+        )
         return
     orders = read(problem)
     if start_from is not None:

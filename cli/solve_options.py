@@ -89,7 +89,8 @@ MaxDetour = Annotated[
 ]
 
 Fleet = Annotated[
-    Path | None, _fleet("--fleet", "FILE", "Named vehicles with their capacities, costs and shifts.")
+    Path | None,
+    _fleet("--fleet", "FILE", "Named vehicles with their capacities, costs and shifts."),
 ]
 Capacity = Annotated[
     list[str] | None,
@@ -120,9 +121,7 @@ Durations = Annotated[Path | None, _travel("--durations", "FILE", "The same for 
 Roads = Annotated[
     Path | None, _travel("--roads", "FILE", "A street network (.graphml), as OSMnx saves it.")
 ]
-Speed = Annotated[
-    float | None, _travel("--speed", "V", "Distance an hour: km/h for lat, lon.")
-]
+Speed = Annotated[float | None, _travel("--speed", "V", "Distance an hour: km/h for lat, lon.")]
 Rounding = Annotated[
     options.Rounding | None,
     _travel("--rounding", None, "Of a VRPLIB file's distances. Default: nearest."),

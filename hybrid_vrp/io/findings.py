@@ -254,10 +254,15 @@ def _roads(path: StrPath, hints: Hints) -> tuple[Facts, Iterable[str]]:
         ("one-way edges", f"{len(streets.tails):,}, {amount(streets.lengths.sum() / 1000)} km"),
         *((axis, _range(values)) for axis, values in zip(axes, streets.nodes.T, strict=True)),
     ]
-    odd = {
-        f"{counted(untimed, 'edge')} without travel_time or speed_kph, so times need --speed.": untimed,
-        f"{counted(cut_off, 'node')} cannot be both reached and left. No stop can be there.": cut_off,
-        "The graph is projected, so the orders need x, y in its metres.": streets.geographic
-        is False,
-    }
-    return facts, filter(odd.get, odd)
+    odd = []
+    if untimed:
+        odd.append(
+            f"No travel_time or speed_kph on {counted(untimed, 'edge')}: times need --speed."
+        )
+    if cut_off:
+        odd.append(
+            f"{counted(cut_off, 'node')} cannot be both reached and left: no stop can be there."
+        )
+    if streets.geographic is False:
+        odd.append("The graph is projected, so the orders need x, y in its metres.")
+    return facts, odd

@@ -43,10 +43,9 @@ def odd_places(ids: Sequence[str], points: Floats, geographic: bool) -> Iterator
     if reach and (far := gaps > reach).any():
         unit = " km" if geographic else ""
         swapped = (measure(points[far, ::-1], middle) <= reach).any()
-        yield (
-            f"Far from the rest, by up to {gaps.max():,.0f}{unit}: {some(ids[n] for n in placed[far])}."
-            + (" The two coordinates may be swapped." if swapped else "")
-        )
+        remark = " The two coordinates may be swapped." if swapped else ""
+        which = some(ids[node] for node in placed[far])
+        yield f"Far from the rest, by up to {gaps.max():,.0f}{unit}: {which}.{remark}"
     is_small = (
         np.abs(points).max() <= 180 and np.ptp(points, axis=0).max() < np.abs(middle).max() / 20
     )

@@ -108,7 +108,9 @@ def read_problem(
         given |= shift_limits(shift, shift_length, {"units": {"shift": "m", "max_duration": "m"}})
         given["capacity"] = held.pop(PLAIN, fleet.capacity)
         fleet = replace(fleet, capacities={**fleet.capacities, **held}, **given)
-        return replace(problem, fleet=fleet, speed=problem.speed if speed is None else speed, date=date)
+        return replace(
+            problem, fleet=fleet, speed=problem.speed if speed is None else speed, date=date
+        )
 
     if rounding not in (None, "none"):
         raise InputError(f'rounding "{rounding}" is for VRPLIB files; a table is never rounded.')

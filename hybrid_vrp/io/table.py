@@ -91,10 +91,14 @@ class Table:
     hints: Hints
 
     @classmethod
-    def of_cells(cls, sheet: Sheet, name: str, cells: list[Any], label: object, hints: Hints) -> "Table":
+    def of_cells(
+        cls, sheet: Sheet, name: str, cells: list[Any], label: object, hints: Hints
+    ) -> "Table":
         """One column of cells that come from no table's rows, so that they can be parsed alike."""
         part, zeros = Part(sheet, {name: name}, {}, []), np.zeros(len(cells), np.int64)
-        return cls(sheet.name, {name: Column.of(cells)}, np.full(len(cells), label), [part], zeros, hints)
+        return cls(
+            sheet.name, {name: Column.of(cells)}, np.full(len(cells), label), [part], zeros, hints
+        )
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -16,8 +16,7 @@ ENCODINGS = (
     *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
     *("gb18030", "big5"),
 )
-# A few names say little about their language, so a near tie goes to the commonest code page.
-WEIGHTS = {"Windows-1252": 2}
+_TWO_ALPHABETS = re.compile("[a-z][\u0370-\u0e7f]")
 TELLING_LINES = 5000
 # What a spreadsheet would run as a formula, behind any apostrophes of the user's own.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
@@ -40,16 +39,17 @@ def read_text(path: StrPath, encoding: str | None = None) -> str:
 
 def decode(content: bytes, where: object, encoding: str | None = None) -> tuple[str, str]:
     """The text, and the name of its encoding. Unicode tells itself, whatever `encoding` says."""
+    sample = _telling_part(content)
     guesses = chardet.detect_all(
-        _telling_part(content),
+        sample,
         ignore_threshold=True,
-        max_bytes=len(content) + 1,
+        max_bytes=len(sample) + 1,
         include_encodings=ENCODINGS,
         prefer_superset=True,
     )
-    best = max(guesses, key=lambda g: g["confidence"] * WEIGHTS.get(g["encoding"] or "", 1))
-    if encoding is None or str(best["encoding"]).lower().startswith("utf"):
-        encoding = best["encoding"] or ""
+    found = max(guesses, key=lambda g: g["confidence"] * _weight(g["encoding"], sample))["encoding"]
+    if encoding is None or str(found).lower().startswith("utf"):
+        encoding = found or ""
     try:
         return content.decode(encoding).removeprefix("\ufeff"), encoding
     except (LookupError, ValueError) as error:
@@ -57,12 +57,24 @@ def decode(content: bytes, where: object, encoding: str | None = None) -> tuple[
         raise InputError(f"{where}: {cause}; --encoding names a file's encoding.") from error
 
 
+def _weight(encoding: str | None, sample: bytes) -> float:
+    """A few names say little of their language, and chardet alone makes Caffè Cyrillic."""
+    if encoding == "Windows-1252":
+        return 2  # the commonest wins a near tie
+    text = sample[:2000].decode(encoding or "ascii", errors="replace")
+    return 0.1 if len(_TWO_ALPHABETS.findall(text)) > text.count(" ") / 10 else 1
+
+
 def _telling_part(content: bytes) -> bytes:
     """The cells that are not plain ASCII, since a table's numbers drown out its few words."""
     if b"\0" in content:
         return content
     lines = () if content.isascii() else filterfalse(bytes.isascii, content.splitlines())
-    cells = b",".join(islice(lines, TELLING_LINES)).translate(bytes.maketrans(b";\t", b",,")).split(b",")
+    cells = (
+        b",".join(islice(lines, TELLING_LINES))
+        .translate(bytes.maketrans(b";\t", b",,"))
+        .split(b",")
+    )
     return b" ".join([*dict.fromkeys(filterfalse(bytes.isascii, cells)), b""])
 
 

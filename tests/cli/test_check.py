@@ -72,8 +72,14 @@ def test_kinds_of_table(check, text, kind, fact):
         (ORDERS.replace("4.08,2", "4.08,2000"), '"qty" is over 100 times the usual for "C1"'),
         (ORDERS.replace("50.01,4.08", ","), 'No coordinates for "C1"'),
         (ORDERS.replace("depot", "Yard"), "No row is the depot"),
-        (HISTORY.replace("05,1,1,B,1,1,1", "05,1,1,B,1,1,2"), 'Overloaded: 1 route, on "2026-03-05"'),
-        (HISTORY.replace("05,1,1,B,1,1", "05,1,1,B,2,3"), 'different places on different days: "B"'),
+        (
+            HISTORY.replace("05,1,1,B,1,1,1", "05,1,1,B,1,1,2"),
+            'Overloaded: 1 route, on "2026-03-05"',
+        ),
+        (
+            HISTORY.replace("05,1,1,B,1,1", "05,1,1,B,2,3"),
+            'different places on different days: "B"',
+        ),
         (HISTORY.replace("2026-03-10", "2062-03-10"), "2062-03-10 is in the future"),
         (HISTORY.replace(",B,", ",0,").replace(",C,", ",E,"), "in the order of its stops' ids"),
         (SQUARE.replace("A,2,0,4", "A,2,0,"), 'No distance for 1 pair, such as from "A" to "B"'),
@@ -94,7 +100,14 @@ def test_vrplib_whatever_its_suffix(check):
 def test_options_settle_what_is_refused(check):
     text = "Klant,Aantal,Dag\n007,2,03/04/2026\nNew,1,03/04/2026\n"
     assert "--column" in check(text, code=2)
-    options = ["--column", "stop=Klant", "--column", "date=Dag", "--history", DATA / "history-clean.csv"]
+    options = [
+        "--column",
+        "stop=Klant",
+        "--column",
+        "date=Dag",
+        "--history",
+        DATA / "history-clean.csv",
+    ]
     assert "--date-order" in check(text, *options, code=2)
     out = check(text, *options, "--date-order", "dmy")
     assert all(part in out for part in ("2026-04-03", 'not read "Aantal"', 'new stops 1: "New"'))

@@ -80,6 +80,7 @@ SAMPLES = {
     "plan.json": ("plan", '{"routes": [{"stops": ["A", "B"], "vehicle": "Van 1"}]}'),
     "plan.sol": ("plan", "Route #1: 1 2\nCost 5\n"),
 }
+ROUNDS = 40
 JUNK = [
     *(b"", b",", b";", b"\t", b"\n", b"\r", b'"', b"\0", b"\xff\xfe", b"\xef\xbb\xbf", b" ", b"-"),
     *(b"0", b"-1", b"1e999", b"1e300", b"nan", b"inf", b"9" * 400, b"25:61", b"0001-01-01", b"."),
@@ -107,7 +108,7 @@ def damaged(content, rng):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_damage_gives_a_result_or_an_input_error(save, tmp_path, name, rounds=40):
+def test_damage_gives_a_result_or_an_input_error(save, tmp_path, name):
     role, text = SAMPLES[name]
     content = text.encode() if text else (DATA / name).read_bytes()
     good = {"source": save(ORDERS, "a.csv"), "fleet": save(FLEET, "b.csv"), "speed": 30}
@@ -120,7 +121,7 @@ def test_damage_gives_a_result_or_an_input_error(save, tmp_path, name, rounds=40
     path.write_bytes(content)
     assert read(path)
     refused = 0
-    for _ in range(rounds):
+    for _ in range(ROUNDS):
         path.write_bytes(damaged(content, rng))
         with warnings.catch_warnings(action="error"):
             try:
@@ -129,7 +130,7 @@ def test_damage_gives_a_result_or_an_input_error(save, tmp_path, name, rounds=40
                 refused += 1
             with suppress(InputError):
                 check_file(path)
-    assert refused > rounds / 5
+    assert refused > ROUNDS / 5
 
 
 CAPPED = """

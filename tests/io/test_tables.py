@@ -26,7 +26,11 @@ def test_encodings(save, encoding):
     ("encoding", "name"),
     [
         *[("cp1250", "Łódź Żabka"), ("cp1250", "Dvořák Plzeň"), ("cp1251", "Аптека")],
-        *[("cp1253", "Φούρνος"), ("cp1254", "\u015ei\u015fli F\u0131r\u0131n"), ("cp1257", "Rīgas Maiznīca")],
+        *[
+            ("cp1253", "Φούρνος"),
+            ("cp1254", "\u015ei\u015fli F\u0131r\u0131n"),
+            ("cp1257", "Rīgas Maiznīca"),
+        ],
         *[("cp932", "東京ベーカリー"), ("gbk", "北京面包店"), ("cp949", "서울 빵집")],
         *[("cp1252", "Château d'Eau"), ("cp1252", "Caffè Città"), ("cp1252", "Peña Niño")],
     ],
