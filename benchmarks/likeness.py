@@ -1,6 +1,7 @@
 """Likeness to real planners, beside the baselines, with the ablation.
 
 python benchmarks/likeness.py history.csv (--days FILE | --last N) [--imitation-only MODEL]
+                              [--network NAME]...
 """
 
 import argparse
@@ -10,6 +11,7 @@ from statistics import fmean
 from hybrid_vrp import Model, Solver, backtest, read_history, route_difference, train
 from hybrid_vrp.evaluation.backtest import DEFAULT_METHODS, read_days
 from hybrid_vrp.evaluation.methods import Method, Settings
+from hybrid_vrp.evaluation.successor_network import VARIANTS
 from hybrid_vrp.metrics import arcs
 
 MODES = ("hybrid", "neural")
@@ -62,6 +64,7 @@ def main():
     which.add_argument("--days")
     which.add_argument("--last", type=int)
     parser.add_argument("--imitation-only", help="a model from imitation_only.py")
+    parser.add_argument("--network", action="append", default=[], choices=list(VARIANTS))
     options = parser.parse_args()
 
     history = read_history(options.history)
@@ -83,7 +86,9 @@ def main():
     for name, other in others.items():
         solver = Solver(Model.of(other), history=history)
         ablation += [Method(f"{m}, {name}", plain.solving(solver, mode=m)) for m in MODES]
-    exact = backtest(history, days=days, model=model, methods=[*DEFAULT_METHODS, *ablation])
+    exact = backtest(
+        history, days=days, model=model, methods=[*DEFAULT_METHODS, *options.network, *ablation]
+    )
     show("The planners' number of routes", exact, history)
     free = backtest(history, days=days, model=model, methods=MODES, fleet="free")
     show("No fleet limit", free, history)
