@@ -2,30 +2,40 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from threading import Event
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from joblib import cpu_count
 from numpy.typing import NDArray
 
 from hybrid_vrp import search as local_search
+from hybrid_vrp.batch import Solved, solve_all
 from hybrid_vrp.clock import Clock, Progress
 from hybrid_vrp.detour import within_detour
-from hybrid_vrp.errors import InputError
+from hybrid_vrp.errors import HybridVrpError, InputError
 from hybrid_vrp.evidence import Archive, warm_up_evidence
+from hybrid_vrp.executor import Executor
 from hybrid_vrp.files import StrPath
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.history import History
 from hybrid_vrp.neural import best_rollout
 from hybrid_vrp.ordering import canonical_order
 from hybrid_vrp.plan import NodeRoutes, Plan, giant_tour, plan_cost, total_distance, violation
-from hybrid_vrp.policy.inference import NODES_PER_BATCH, SAMPLES, STARTS, Proposal, propose
+from hybrid_vrp.policy.inference import (
+    NODES_PER_BATCH,
+    SAMPLES,
+    STARTS,
+    Proposal,
+    propose,
+    propose_many,
+)
 from hybrid_vrp.policy.model import Model
 from hybrid_vrp.policy.network import choose_device
 from hybrid_vrp.problem import Problem
@@ -99,6 +109,7 @@ class Solver:
         compare: bool = True,
         progress: Progress | None = None,
         stop: Event | None = None,
+        proposal: Proposal | None = None,
     ) -> Plan:
         """Make a feasible plan, from the history strictly before the problem's date.
 
@@ -125,6 +136,8 @@ class Solver:
             Called with the seconds so far and the best plan's distance, whenever that plan changes.
         stop
             Once this is set, from any thread, the search ends and its best plan is returned.
+        proposal
+            What `proposals` made of this problem, for hybrid mode to use in place of the policy.
 
         Raises
         ------
@@ -152,12 +165,13 @@ class Solver:
                 )
                 shortest = _shortened(day, routes, run, clock) if known and compare else routes
             elif heeded:
-                proposal = self._propose(day, heeded, seed, clock.after(POLICY_SHARE))
+                proposal = proposal or self._propose(day, heeded, seed, clock.after(POLICY_SHARE))
                 routes, shortest = _familiar(
                     day, proposal, settings, max_detour, compare, run, clock
                 )
             else:
-                starts = self._starts(day, seed, clock.after(STARTS_SHARE))
+                deadline = clock.after(STARTS_SHARE)
+                starts = proposal.plans if proposal else self._starts(day, seed, deadline)
                 routes = shortest = _search(day, distance_costs(day), starts, run, clock)
         except KeyboardInterrupt as interrupt:
             vars(interrupt)["plan"] = _plan(problem, order, clock.best) if clock.best else None
@@ -174,6 +188,48 @@ class Solver:
         if progress:
             progress(clock.elapsed(), plan.distance)
         return plan
+
+    def solve_many(
+        self,
+        problems: Iterable[Problem],
+        *,
+        processes: int | None = None,
+        ray: str | None = None,
+        progress: Callable[[int, Solved], None] | None = None,
+        **options: Any,
+    ) -> list[Solved]:
+        """Each problem's plan, or in its place the `HybridVrpError` that says why there is none.
+
+        Parameters
+        ----------
+        processes
+            How many jobs run at once; with 1, they run in this process. By default they start here,
+            and move to one worker a core as soon as that is expected to save time.
+        ray
+            The address of a Ray cluster to run on.
+        progress
+            Called with each problem's number and its plan or error, as they finish.
+        options
+            Those of `solve`, for each problem. `workers` is 1 by default.
+        """
+        return solve_all(self, list(problems), Executor(processes, ray), progress, **options)
+
+    def proposals(
+        self, problems: Sequence[Problem], *, beta: float | None = None, seed: int = 0
+    ) -> list[Proposal | None]:
+        """The policy's part of solving each problem, in batches. None where `solve` needs none."""
+        asked: dict[bool, dict[int, tuple[Problem, Archive | None]]] = {True: {}, False: {}}
+        for number, problem in enumerate(problems):
+            with suppress(HybridVrpError):  # `solve` will tell
+                _, day, known = self._prepare(problem)
+                heeded = known if self._settings(beta).beta else None
+                if day.num_stops:
+                    asked[bool(heeded)][number] = day, heeded
+        roll = partial(propose_many, self._policy, seed=seed)
+        made = roll(list(asked[True].values()), SAMPLES, temperature=1.0)
+        made += roll(list(asked[False].values()), STARTS, with_probabilities=False)
+        by_number = dict(zip([*asked[True], *asked[False]], made, strict=True))
+        return [by_number.get(number) for number in range(len(problems))]
 
     def arc_log_probabilities(self, problem: Problem, *, seed: int = 0) -> Floats:
         """The log of each arc's probability of being driven, in the order of `problem.ids`."""
