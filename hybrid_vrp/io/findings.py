@@ -234,7 +234,8 @@ def _matrix(path: StrPath, hints: Hints, kind: Kind) -> tuple[Facts, Iterable[st
         travel = read_osrm(path, None, None, None)
     else:
         travel = read_matrix(path, kind, None, hints)
-    facts, odd = [("places", f"{len(travel.ids):,}: {some(travel.ids)}")], []
+    facts = [("places", f"{len(travel.ids):,}: {some(travel.ids)}")]
+    odd: list[str] = []
     for each, matrix in travel.matrices.items():
         unit = {"distances": " km", "durations": " min"}[each] if each in travel.stated else ""
         values = _range(matrix[~np.eye(len(matrix), dtype=bool)]) or "none"

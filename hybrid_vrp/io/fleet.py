@@ -13,11 +13,11 @@ from hybrid_vrp.io.hints import Hints
 from hybrid_vrp.io.layout import read_table
 from hybrid_vrp.io.limits import MAX_VEHICLES, check_limit
 from hybrid_vrp.io.loads import PLAIN, capacity_columns
-from hybrid_vrp.io.orders import refuse_rules
+from hybrid_vrp.io.refusals import IN_FLEETS, refuse_unread
 from hybrid_vrp.io.sheets import Source
 from hybrid_vrp.io.table import Column, Table
 from hybrid_vrp.io.times import durations, spans
-from hybrid_vrp.io.titles import FLEET, REFUSED_IN_FLEETS
+from hybrid_vrp.io.titles import FLEET
 from hybrid_vrp.io.units import LENGTHS, stated_unit
 from hybrid_vrp.io.values import amounts, answers, texts
 from hybrid_vrp.io.visits import TOTALS
@@ -48,7 +48,7 @@ def read_fleet_file(source: Source, hints: Hints) -> FleetFile:
     table.require("name", "count")
     if len(table.columns) == 1 and table.part().unknown:
         raise table.missing("capacity")
-    refuse_rules(table, REFUSED_IN_FLEETS)
+    refuse_unread(table, IN_FLEETS)
     table = _vehicle_rows(table)
     names, counts = texts(table, "name"), _counts(table)
     if "name" in table:

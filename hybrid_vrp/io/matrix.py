@@ -1,5 +1,6 @@
 """Reading distances and durations between stops: a square table, a list of pairs, or OSRM's."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -56,7 +57,7 @@ class Travel:
         matrix = self.matrices[kind]
         np.fill_diagonal(matrix, 0)
         if (lacking := np.isnan(matrix)).any():
-            source, target = np.unravel_index(lacking.argmax(), matrix.shape)
+            source, target = divmod(int(lacking.argmax()), len(matrix))
             more = f", nor for {count - 1:,} other pairs" if (count := lacking.sum()) > 1 else ""
             raise InputError(
                 f'{self.name}: there is no {kind[:-1]} from "{self.ids[source]}" '
@@ -67,8 +68,8 @@ class Travel:
 
 def read_matrix(source: Source, kind: Kind, ids: Sequence[str] | None, hints: Hints) -> Travel:
     """The ways between `ids`, or between all of the file's. A bare number is of that `kind`."""
-    if not isinstance(source, str) and hasattr(source, "reset_index") and not _lists_pairs(source):
-        source = source.rename_axis(index=source.index.name or "from/to").reset_index()
+    if not isinstance(source, str | os.PathLike):
+        source = _with_ids_in_a_column(source)
     sheets = list(chain.from_iterable(open_files(source, _score, hints)))
     tops = [list(islice(sheet.rows, HEADER_WITHIN)) for sheet in sheets]
     words = PAIRS.with_hints(own_hints(hints, PAIRS))
@@ -84,9 +85,12 @@ def read_matrix(source: Source, kind: Kind, ids: Sequence[str] | None, hints: Hi
     return _read_square(*(named or squares)[0], kind, ids, hints)
 
 
-def _lists_pairs(frame: Any) -> bool:
-    """Whether a data frame has its ids in columns, and not in its index."""
-    return set(map(str, frame.index)).isdisjoint(map(str, frame.columns))
+def _with_ids_in_a_column(frame: Any) -> Any:
+    """A square data frame has the ids of its rows in its index."""
+    source_name(frame)  # refuses what is no frame
+    if set(map(str, frame.index)).isdisjoint(map(str, frame.columns)):
+        return frame
+    return frame.rename_axis(index=frame.index.name or "from/to").reset_index()
 
 
 def _score(row: Row) -> float:
@@ -99,6 +103,16 @@ def _kinds_named(sheet: Sheet) -> set[str]:
 
 def _header(top: list[Row]) -> int | None:
     return next((i for i, row in enumerate(top) if sum(cell != "" for cell in row[1:]) > 1), None)
+
+
+def _caption(kind: Kind, titles: list[Any], corner: str) -> str:
+    """What may state a square table's unit. A stray "m" in a name or a title does not."""
+    words = PAIRS.with_hints({})
+    parts = [
+        title if kind in words.meanings(title) else " ".join(re.findall(r"\((\w+)\)", title[:200]))
+        for title in map(str, titles)
+    ]
+    return " ".join([*filter(None, parts), corner])
 
 
 def _id(cell: Any) -> str:
@@ -142,14 +156,13 @@ def _read_square(
         cells = (*row, *[""] * (len(header) - len(row)))
         values = matrix[nodes[stop]] = parse([cells[place] for place in places])
         values[nodes[stop]] = 0  # whatever marks the diagonal
-        for node in np.flatnonzero((values < 0) | (values > LARGEST)):
+        for node in np.flatnonzero((values < 0) | (values > LARGEST)).tolist():
             raise InputError(
                 f'{sheet.name}, row {number}: the {kind[:-1]} from "{stop}" to "{ids[node]}" '
                 f'must be a number of 0 or more, not "{cells[places[node]]}".'
             )
     _require_ids(sheet.name, "row", ids, seen)
-    titles = [*sheet.names[:1], *(cell for row in top[:start] for cell in row), header[side]]
-    size = parse.unit(" ".join(map(str, titles[::-1][:8][::-1])))
+    size = parse.unit(_caption(kind, [*sheet.names[:1], *chain(*top[:start])], header[side]))
     return Travel(
         sheet.name, ids, {kind: _mirrored(matrix) * (size or 1)}, {kind} if size else set()
     )
@@ -187,9 +200,10 @@ class _CellReader:
 
 def _read_pairs(source: Source, kind: Kind, ids: Sequence[str] | None, hints: Hints) -> Travel:
     table = read_table(source, PAIRS, PAIRS.patterns, hints, (("from",), ("to",)))
-    columns = {each: each for each in KINDS if each in table} or {kind: "value"}
-    if "value" in columns.values() and "value" not in table:
+    columns: dict[Kind, str] = {each: each for each in KINDS if each in table}
+    if not columns and "value" not in table:
         raise table.missing(kind)
+    columns = columns or {kind: "value"}
     table = table.select(table["from"].filled & table["to"].filled)
     ends = texts(table, "from"), texts(table, "to")
     listed = dict.fromkeys([*ends[0].values, *ends[1].values])
@@ -205,10 +219,12 @@ def _read_pairs(source: Source, kind: Kind, ids: Sequence[str] | None, hints: Hi
         values = parse(table[column].values)[table[column].codes]
         matrix = np.full((len(ids), len(ids)), np.nan)
         matrix[sources[wanted], targets[wanted]] = values[wanted]
-        for row in np.flatnonzero(wanted & ((values < 0) | (values > LARGEST))):
+        for row in np.flatnonzero(wanted & ((values < 0) | (values > LARGEST))).tolist():
             cell = table[column][row]
             raise table.error(row, f'the {each[:-1]} must be a number of 0 or more, not "{cell}"')
-        for row in np.flatnonzero(wanted & (np.abs(matrix[sources, targets] - values) > 0)):
+        for row in np.flatnonzero(
+            wanted & (np.abs(matrix[sources, targets] - values) > 0)
+        ).tolist():
             pair = f'from "{ends[0][row]}" to "{ends[1][row]}"'
             raise table.error(row, f"a later row gives another {each[:-1]} {pair}")
         if size := parse.unit(table.title(column)):

@@ -161,7 +161,7 @@ def odd_matrix(travel: Travel, kind: Kind) -> Iterator[str]:
     apart = ~np.eye(len(matrix), dtype=bool)
 
     def pairs(which: np.ndarray) -> str:
-        source, target = (travel.ids[i] for i in np.unravel_index(which.argmax(), which.shape))
+        source, target = (travel.ids[i] for i in divmod(int(which.argmax()), len(which)))
         return f'{counted(int(which.sum()), "pair")}, such as from "{source}" to "{target}"'
 
     if (lacking := np.isnan(matrix) & apart).any():

@@ -1,8 +1,6 @@
 """Reading an orders table: one day's stops, with what each asks for."""
 
 import datetime
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +8,12 @@ import numpy as np
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.history import History
-from hybrid_vrp.io.header import simplify
 from hybrid_vrp.io.hints import Hints
 from hybrid_vrp.io.loads import capacity_columns, unit_ratio
+from hybrid_vrp.io.refusals import IN_ORDERS, refuse_unread
 from hybrid_vrp.io.sheets import Source
 from hybrid_vrp.io.table import Table
-from hybrid_vrp.io.times import durations, looks_like_span, spans
-from hybrid_vrp.io.titles import REFUSED_IN_ORDERS
+from hybrid_vrp.io.times import durations, spans
 from hybrid_vrp.io.values import amounts, near, says_no, text
 from hybrid_vrp.io.visits import Visits, read_visits
 
@@ -87,7 +84,7 @@ class Orders:
             blank = np.isnan(values) & ~is_depot
             table.refuse(blank, lambda row: f'stop "{ids[row]}" has no {column}; write 0 for none')
         table.refuse(is_depot & (values > 0), f"the depot cannot have a {column}")
-        return np.bincount(self.nodes, np.nan_to_num(values), len(self.ids))
+        return np.bincount(self.nodes, np.nan_to_num(values), len(self.ids)).astype(float)
 
     def capacities(self) -> dict[str, float]:
         """What the table says that every vehicle holds, by the name of the load."""
@@ -125,7 +122,7 @@ def read_orders(
     table, is_depot = visits.table, visits.is_depot
     _check_one_sheet(table)
     own_date = _date(visits)
-    refuse_rules(table, REFUSED_IN_ORDERS)
+    refuse_unread(table, IN_ORDERS)
 
     stops = np.append(-1, np.where(is_depot, -1, visits.ids.codes))
     _, first_rows, groups = np.unique(stops, return_index=True, return_inverse=True)
@@ -158,26 +155,6 @@ def read_orders(
         windows,
         service,
     )
-
-
-def refuse_rules(table: Table, refused: Mapping[str, str]) -> None:
-    """Refuse a filled column that is not read, though it plainly states a constraint."""
-    for part in table.parts:
-        for title, cells in part.unread.items():
-            word = simplify(title)
-            asked = [meaning for pattern, meaning in refused.items() if re.fullmatch(pattern, word)]
-            way_out = f'to plan without it, give --ignore-column "{title}"'
-            if asked and asked[0] != "a window" and not all(map(says_no, cells)):
-                raise InputError(
-                    f'{part.sheet.name}: column "{title}" asks for {asked[0]}, which hybrid-vrp '
-                    f"does not support; {way_out}."
-                )
-            if (asked and not all(map(says_no, cells))) or any(map(looks_like_span, cells)):
-                name = "window" if "stop" in table else "shift"
-                raise InputError(
-                    f'{part.sheet.name}: column "{title}" seems to limit times; to read it, give '
-                    f'--column {name}="{title}" (or {name}_start, {name}_end); {way_out}.'
-                )
 
 
 def _date(visits: Visits) -> datetime.date | None:

@@ -98,7 +98,7 @@ def _match(
         return in_order
     tree = KDTree(geometry.project(waypoints[:, :2], places[0]))
     nearest = np.asarray(tree.query(geometry.project(places, places[0]))[1])
-    for node in np.flatnonzero(gaps(nearest) > NEARBY):
+    for node in np.flatnonzero(gaps(nearest) > NEARBY).tolist():
         raise InputError(
             f'{path}: no waypoint is at stop "{ids[node]}"; the nearest is '
             f"{gaps(nearest)[node]:.3g} km off. OSRM takes lon,lat, in that order."

@@ -116,7 +116,8 @@ def read_problem(
         raise InputError(f'rounding "{rounding}" is for VRPLIB files; a table is never rounded.')
     orders = read_orders(source, own_hints, history, date)
     say = note or (lambda _: None)
-    fleet = replace(fleet or Fleet(), **given | shift_limits(shift, shift_length, hints))
+    given |= shift_limits(shift, shift_length, hints)
+    fleet = replace(fleet or Fleet(), **given)
     if not held and not capacities_of(fleet):
         held = orders.capacities() or _usual_capacity(orders, history, say)
     return _problem(orders, fleet, fleet_table, held, travel, travel_hints, say)
@@ -158,6 +159,8 @@ def _problem(
     travel_hints: list[Hints],
     say: Callable[[str], None],
 ) -> Problem:
+    if fleet_table is not None and (unknown := fleet_table.part().unknown):
+        say(f"Not read in {fleet_table.name}: {', '.join(unknown)}.")
     if not orders.ids[0]:
         raise orders.visits.no_depot()
     fleet, demands, other_demands = fit_loads(orders, fleet, held, fleet_table, say)

@@ -112,9 +112,9 @@ def travel_on(streets: Streets, ids: Sequence[str], places: Floats, geographic: 
     weights = weights[np.ix_(spot_of, spot_of)]
     if (apart := np.isinf(weights)).any():
         worst = int((apart.sum(axis=0) + apart.sum(axis=1))[1:].argmax()) + 1
-        source, target = (worst, apart[worst].argmax())
+        source, target = worst, int(apart[worst].argmax())
         if not apart[worst].any():
-            source, target = apart[:, worst].argmax(), worst
+            source, target = int(apart[:, worst].argmax()), worst
         raise InputError(
             f'{streets.name}: no streets lead from "{ids[source]}" to "{ids[target]}"; '
             "one-way streets or the edge of the map cut them off."

@@ -82,7 +82,10 @@ VISITS = Vocabulary(
             f"((stop|dwell|handling|visit|drop)(time|duration)|unload(ing)?(time)?){_TIME_UNIT}",
             f"(duration|timeonsite|timeatstop){_TIME_UNIT}",
         ),
-        "window": (f"{_WINDOW}s?", "(opening|delivery)hours|deliverytime"),
+        "window": (
+            f"{_WINDOW}s?",
+            "(opening|delivery)hours|appointment(time)?|(delivery|requested|promised|preferred)time",
+        ),
         "window_start": (
             f"{_WINDOW}(start|open|from|begin|early)(time)?1?{_TIME_UNIT}",
             f"(earliest(arrival|delivery)?|ready|open(s|ing)?|start|from)(time)?{_TIME_UNIT}"
@@ -141,7 +144,7 @@ FLEET = Vocabulary(
             f"|latestreturn|returntime)(time)?{_TIME_UNIT}",
         ),
         "max_duration": (
-            "(shift(length|duration|hours|minutes)|max(imum)?(shift(length)?|hours|minutes"
+            "(shift(length|duration|h|hrs|hours|min|minutes)|max(imum)?(shift(length)?|hours|minutes"
             f"|(route|shift|working|work)?(duration|time))){_TIME_UNIT}",
         ),
         "max_route_length": (
@@ -172,28 +175,3 @@ PAIRS = Vocabulary(
     keys=("from",),
     example="from, to and distance",
 )
-
-# Titles that plainly state a rule which no plan would keep, with what they ask for.
-REFUSED_IN_ORDERS = {
-    "(required)?(skills?|equipment|capabilit(y|ies))(required)?|requires": "skills",
-    "(required|allowed)?(vehicle|truck)(type|class|size)s?": "a type of vehicle",
-    "(needs|requires)?(taillift|liftgate|refrigerat.*|chilled|frozen|hazmat|adr)(required)?"
-    "|temp(erature)?(zone|class)?": "special vehicles",
-    "max(imum)?(vehicle|truck)?(height|width|length)|(height|width|length)limit": "a size limit",
-    f"(pickup|collect(ion)?|backhaul|returns?)({_AMOUNT}|weight|volume|amount|kg)?": "pickups",
-    "(pickup|collection)(stop|location|address|lat|lon|id)": "paired pickups",
-    "(must)?(come|visit|be)?(before|after)stop|preced.*|must(be)?(first|last)": "an order",
-    "((time|delivery)?(window|slot)|tw)(.*[2-9].*)|(open|close|from|to)[2-9]": "a second window",
-    "((time|delivery)?window|tw(?=m|_)).+": "a window",
-}
-REFUSED_IN_FLEETS = {
-    "(avg|average|max)?speed.*": "a speed of its own",
-    "(lunch|rest)?breaks?.*|lunch.*": "breaks",
-    "skills?|equipment|capabilit(y|ies)": "skills",
-    "max(imum)?(stops|orders|visits|drops|jobs|tasks)": "a most number of stops",
-    "max(imum)?(drive|driving|travel)(time|hours)": "a limit on driving time",
-    "(max)?(trips|reloads?)": "several trips",
-    "(start|end|home)(depot|location|address|lat|lon|lng|x|y).*|depot(id)?": "depots of their own",
-    "(cost|rate)?perhour|hourly(cost|rate)|timecost|overtime.*|costperstop": "other costs",
-    "(allowed)?(zones?|areas?|territory)": "areas",
-}

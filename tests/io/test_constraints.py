@@ -180,6 +180,7 @@ def test_a_fleet_table(save):
         ("08:00-16:00", "22:00-06:00", "row 2: the shift ends at 06:00"),
         ("Max hours", "Max stops", '"Max stops" asks for'),
         ("Max hours", "Cost per hour", "other costs"),
+        ("Fixed cost", "Cost", '--column fixed_cost="Cost"'),
     ],
 )
 def test_faults_in_a_fleet_table(save, old, new, cause):

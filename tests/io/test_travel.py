@@ -69,6 +69,8 @@ def test_units_are_stated_or_asked_for(read):
     )
     with pytest.raises(InputError, match="--unit durations=s, min or h"):
         read(SQUARE, kind="durations")
+    for name, way in [("distances_m.csv", 0.0015), ("Roads (mi).csv", 2.414016), ("m.csv", 1.5)]:
+        assert read(SQUARE, name).matrix[0, 2] == pytest.approx(way)
     metres = PAIRS.replace(" (m)", "")
     assert read(metres).matrix[0, 1] == 1250
     assert read(metres, speed=40, units={"distances": "m"}).matrix.tolist() == EXPECTED
