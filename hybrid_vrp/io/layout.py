@@ -23,7 +23,7 @@ from hybrid_vrp.io.sheets import (
     source_name,
 )
 from hybrid_vrp.io.table import Column, Part, Table
-from hybrid_vrp.io.titles import FLEET, PAIRS, VISITS
+from hybrid_vrp.io.titles import FLEET, LOADS, PAIRS, VISITS
 
 PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"  # what is invisible around a cell
 # Of a column that is not read, this many different cells are kept, from this many rows.
@@ -159,7 +159,18 @@ def _find_header(sheet: Sheet, words: Vocabulary) -> _Found:
     first = next((i for i in top if words.is_header(rows[i])), None)
     if first is None:  # the nearest thing to a header lets the caller say which column is missing
         first = max(top, key=lambda i: words.count_titles(rows[i]), default=0)
+    _unmerge(sheet, rows, first, words)
     return _Found(sheet, rows, first)
+
+
+def _unmerge(sheet: Sheet, rows: list[Any], header: int, words: Vocabulary) -> None:
+    """A cell that is merged downward holds for each of its rows, unless it would add up."""
+    for (top, left), (bottom, right) in sheet.merged:
+        if header < top < len(rows) and left == right < len(rows[top]):
+            names = words.meanings(rows[header][left])
+            if not any(name in LOADS or name.startswith("demand_") for name in names):
+                for row in rows[top + 1 : bottom + 1]:
+                    row[left] = rows[top][left]
 
 
 def _blocks(found: _Found, words: Vocabulary) -> Iterator[tuple[Row, list[Row], NDArray[Any]]]:

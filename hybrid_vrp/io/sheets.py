@@ -49,6 +49,8 @@ class Sheet:
         The names that it goes by, which may hold its date: the sheet's, the file's, the folder's.
     separator, encoding
         Of a text file.
+    merged
+        The top left and bottom right of each merged cell, as row and column.
     labels
         What to call each row, where that is not a count from `first_row`.
     """
@@ -59,6 +61,7 @@ class Sheet:
     separator: str = ""
     encoding: str = ""
     first_row: int = 1
+    merged: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()
     labels: Sequence[str] | None = field(default=None, repr=False)
 
     @property
@@ -182,15 +185,15 @@ def _workbook_sheets(
         if not titles:
             listed = ", ".join(f'"{title}"' for title in book.sheet_names[:12])
             raise InputError(f'{path}: there is no sheet "{only or ""}" among {listed}.')
-        sheets, cells = [], 0
+        sheets, cells, merges = [], 0, path.suffix.lower() != ".ods"
         for title in titles:
-            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=merges)
             cells += sheet.total_height * sheet.total_width
             check_limit(path, cells, MAX_CELLS, "cells")
             name = f'{path}, sheet "{title}"' if len(book.sheet_names) > 1 else str(path)
-            sheets.append(
-                Sheet(name, iter(sheet.to_python(skip_empty_area=False)), (title, *names))
-            )
+            rows = iter(sheet.to_python(skip_empty_area=False))
+            merged = sheet.merged_cell_ranges if merges else ()
+            sheets.append(Sheet(name, rows, (title, *names), merged=merged))
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise InputError(f"{path}: cannot read the workbook ({error}).") from error
     return sheets

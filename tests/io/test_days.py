@@ -61,6 +61,18 @@ def test_a_folder_of_files_that_are_all_spelled_differently(tmp_path, save):
     assert history.days[1].problem.coordinates.tolist() == [[0, 0], [1, 1.5], [2, 2]]
 
 
+def test_merged_cells_hold_for_each_row_but_loads_count_once(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "report.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["date", "route", "seq", "stop", "x", "y", "demand"])
+        for row, cells in enumerate([(0, "depot", 0, 0), (1, "A", 1, 1), (1, "A", 1, 1)], start=1):
+            sheet.write_row(row, 2, cells)
+        for cells, value in [("A2:A4", "2026-03-02"), ("B2:B4", "North"), ("G3:G4", 5)]:
+            sheet.merge_range(cells, value)
+    history = read_history(tmp_path / "report.xlsx")
+    assert (driven(history), history.days[0].problem.demands[1]) == ({"2026-03-02": [["A"]]}, 5)
+
+
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
