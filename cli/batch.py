@@ -69,11 +69,12 @@ def solve_folder(
         for number, result in solved:
             file = readable[number]
             results[file] = result
-            try:
-                for target in [] if isinstance(result, HybridVrpError) else targets[file]:
-                    result.write(target)
-            except HybridVrpError as error:
-                results[file] = error
+            if not isinstance(result, HybridVrpError):
+                try:
+                    for target in targets[file]:
+                        result.write(target)
+                except HybridVrpError as error:
+                    results[file] = error
             note(f"{len(results)} of {len(files)}: {file.name}")
 
     rows = [(file.name, *_cells(results[file])) for file in files]

@@ -3,13 +3,16 @@
 import logging
 import pickle
 import signal
+import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from importlib.util import find_spec
 from typing import Any
+from urllib.parse import urlsplit
 
 import cloudpickle
 
@@ -17,6 +20,22 @@ from hybrid_vrp.errors import InputError
 from hybrid_vrp.workers import WorkerError, Workers, answer, opened_answer
 
 LEAST_BACKLOG = 64  # waiting tasks are what makes an autoscaler add nodes
+CONNECT_SECONDS = 10
+
+
+def check_cluster(address: str) -> None:
+    """Refuse now what would fail after long work: Ray tries a wrong address for many minutes."""
+    if find_spec("ray") is None:
+        raise InputError('a cluster needs Ray: pip install "hybrid-vrp[ray]".')
+    if address == "auto":
+        return
+    try:
+        parts = urlsplit(f"//{address}")
+        if not (parts.hostname and parts.port):
+            raise ValueError('give HOST:PORT or "auto"')
+        socket.create_connection((parts.hostname, parts.port), CONNECT_SECONDS).close()
+    except (OSError, ValueError) as error:
+        raise InputError(f'cannot reach a Ray cluster at "{address}" ({error}).') from error
 
 
 @contextmanager
@@ -64,10 +83,8 @@ def _loaded(work: bytes) -> Callable:
 def _connected(address: str) -> Iterator[Any]:
     """Ray, connected. A caller's own connection is used as it is, and left open."""
     hook, handler = sys.excepthook, signal.getsignal(signal.SIGTERM)
-    try:
-        import ray
-    except ImportError as error:
-        raise InputError('a cluster needs Ray: pip install "hybrid-vrp[ray]".') from error
+    import ray
+
     if ray.is_initialized():
         yield ray
         return

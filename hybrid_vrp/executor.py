@@ -8,7 +8,7 @@ from itertools import islice
 from numbers import Integral
 from typing import TypeVar
 
-from hybrid_vrp.cluster import ray_workers
+from hybrid_vrp.cluster import check_cluster, ray_workers
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.workers import WorkerError, Workers, local_workers, run_job, usable_cores
 
@@ -39,8 +39,8 @@ class Executor:
         processes = self.processes
         if processes is not None and not (isinstance(processes, Integral) and processes >= 1):
             raise InputError(f"processes must be a whole number of 1 or more, not {processes}.")
-        if self.ray is not None and not (isinstance(self.ray, str) and self.ray):
-            raise InputError(f'ray must be an address such as "auto", not {self.ray!r}.')
+        if self.ray is not None:
+            check_cluster(self.ray)
 
     def run(
         self,

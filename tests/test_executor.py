@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -87,13 +88,23 @@ def test_a_job_has_as_many_of_torchs_threads_as_cores_and_the_caller_keeps_its_o
     ]
 
 
-@pytest.mark.parametrize("options", [{"processes": 0}, {"processes": 1.5}, {"ray": ""}])
-def test_bad_options_are_refused(options):
+@pytest.mark.parametrize("processes", [0, 1.5])
+def test_a_bad_number_of_processes_is_refused(processes):
     with pytest.raises(InputError, match="must be"):
-        Executor(**options)
+        Executor(processes)
+
+
+def test_an_address_without_a_cluster_is_refused_at_once(monkeypatch):
+    monkeypatch.setattr("hybrid_vrp.cluster.find_spec", lambda name: True)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="cannot reach a Ray cluster"):
+            Executor(ray=f"127.0.0.1:{deaf.getsockname()[1]}")
+    with pytest.raises(InputError, match="HOST:PORT"):
+        Executor(ray="127.0.0.1")
 
 
 def test_a_missing_ray_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(InputError, match=r"hybrid-vrp\[ray\]"):
-        list(Executor(ray="auto").run(abs, [1], 1))
+        Executor(ray="auto")

@@ -86,7 +86,7 @@ def backtest(
     planners = {name: settings.searching(costs) for name, costs in BASELINES.items()}
     planners |= {name: settings.searching(refitted(name, seed)) for name in VARIANTS}
 
-    prepare = warm_up
+    prepare: Callable[[], None] = warm_up
     if chosen.keys() & {"hybrid", "neural", *sweep}:
         first = replayed[0].date
         ready = _unseen_model(model, first)

@@ -176,7 +176,7 @@ class Backtest:
             outcomes = [outcome for outcome in self.outcomes if outcome.date == day.date]
             plans = {
                 each.method: DayPlan(
-                    each.routes and [[node_of[stop] for stop in route] for route in each.routes],
+                    [[node_of[s] for s in route] for route in each.routes] if each.routes else None,
                     each.arc_difference,
                     each.route_difference,
                     each.vehicles,
