@@ -13,9 +13,20 @@ from hybrid_vrp.schedule import schedule
 NodeRoutes = Sequence[Sequence[int]]
 
 
-def vehicle_names(problem: Problem, count: int, given: Sequence[str] | None) -> Sequence[str]:
-    """The vehicles of `count` routes: those given, or else the fleet's in their order."""
-    return (*problem.fleet.names, *[""] * count)[:count] if given is None else given
+def with_vehicles(
+    problem: Problem, routes: NodeRoutes, vehicles: Sequence[str] | None
+) -> tuple[NodeRoutes, Sequence[str]]:
+    """Routes and their vehicles' names.
+
+    Without `vehicles`, those of a named fleet take the routes in turn and skip the empty ones.
+    """
+    names = problem.fleet.names
+    if vehicles is not None:
+        return routes, vehicles
+    if len(routes) > len(names):
+        return routes, [""] * len(routes)
+    used = [number for number, route in enumerate(routes) if len(route)]
+    return [routes[number] for number in used], [names[number] for number in used]
 
 
 def violation(
@@ -28,7 +39,7 @@ def violation(
 
     `vehicles` names each route's vehicle, and `unserved` the stops that no route should visit.
     """
-    fleet, names = problem.fleet, vehicle_names(problem, len(routes), vehicles)
+    fleet, (routes, names) = problem.fleet, with_vehicles(problem, routes, vehicles)
     if fault := _visit_violation(problem, routes, unserved):
         return fault
     if len(names) != len(routes):

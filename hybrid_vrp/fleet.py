@@ -124,7 +124,7 @@ class Fleet:
         shown = {name: self.names if name == "named" else getattr(self, name) for name in given}
         return f"Fleet({', '.join(f'{name}={value!r}' for name, value in shown.items())})"
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(vehicle.name for vehicle in self.named)
 

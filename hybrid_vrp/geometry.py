@@ -10,6 +10,7 @@ Ints = NDArray[np.int64]
 Rounding = Literal["none", "nearest", "dimacs"]
 
 EARTH_RADIUS_KM = 6371.0088
+DENSE_EMBEDDING = 300  # nodes, beyond which it pays to find only the two eigenvectors needed
 
 
 def euclidean(a: Floats, b: Floats) -> Floats:
@@ -45,7 +46,13 @@ def embed(matrix: Floats) -> Floats:
     """Find `x, y` points whose distances resemble `matrix` (classical scaling)."""
     squared = ((matrix + matrix.T) / 2) ** 2
     centred = squared - squared.mean(0) - squared.mean(1)[:, None] + squared.mean()
-    values, vectors = np.linalg.eigh(-centred / 2)
+    if len(matrix) <= DENSE_EMBEDDING or not centred.any():
+        values, vectors = np.linalg.eigh(-centred / 2)
+    else:
+        from scipy.sparse.linalg import eigsh  # slow to import, and few problems need it
+
+        start = np.random.default_rng(0).random(len(matrix))
+        values, vectors = eigsh(-centred / 2, k=2, which="LA", v0=start)
     points = np.zeros((len(matrix), 2))
     axes = (vectors * np.sqrt(np.maximum(values, 0)))[:, :-3:-1]
     # An eigenvector's sign is arbitrary; settle it so that the order of the rows cannot.

@@ -18,6 +18,9 @@ def canonical_order(problem: Problem, tie_break: np.ndarray | None = None) -> In
     if problem.matrix is not None:
         keys += [problem.matrix[0], problem.matrix[:, 0], np.sort(problem.matrix).sum(axis=1)]
     keys += [problem.demands, problem.service_times]
+    keys += [problem.other_demands[name] for name in sorted(problem.other_demands)]
+    if problem.windows is not None:
+        keys += list(problem.windows.T)
     if tie_break is not None:
         keys.append(tie_break)
     if problem.zones is not None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from hybrid_vrp.errors import InfeasibleError
-from hybrid_vrp.feasibility import NodeRoutes, vehicle_names, violation
+from hybrid_vrp.feasibility import NodeRoutes, violation, with_vehicles
 from hybrid_vrp.files import StrPath
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.route import Route
@@ -19,6 +19,7 @@ __all__ = [
     "giant_tour",
     "plan_cost",
     "split_tour",
+    "total_cost",
     "total_distance",
     "violation",
 ]
@@ -49,14 +50,23 @@ def plan_cost(costs: np.ndarray, routes: NodeRoutes) -> float:
 def total_distance(
     problem: Problem, routes: NodeRoutes, vehicles: Sequence[str] | None = None
 ) -> float:
-    """The true distance of `routes`. Without `vehicles`, they return if the fleet does."""
+    """The true distance of `routes`, without the way back of those that are open."""
+    routes, names = with_vehicles(problem, routes, vehicles)
     tour = giant_tour(routes)
     legs = problem.distances(tour[:-1], tour[1:])
-    if vehicles is None:
-        legs[tour[1:] == 0] *= problem.fleet.returns
-    else:
-        legs[tour[1:] == 0] *= [problem.fleet.vehicle(name).returns for name in vehicles]
+    if "open routes" in problem.extras:
+        legs[tour[1:] == 0] *= [problem.fleet.vehicle(name).returns for name in names]
     return float(legs.sum())
+
+
+def total_cost(problem: Problem, routes: NodeRoutes) -> float:
+    """What `Plan.cost` would be."""
+    fleet = problem.fleet
+    if not fleet.named:
+        used = sum(len(route) > 0 for route in routes)
+        return fleet.fixed_cost * used + fleet.distance_cost * total_distance(problem, routes)
+    pairs = zip(*with_vehicles(problem, routes, None), strict=True)
+    return sum(Route.from_nodes(problem, *pair).cost for pair in pairs)
 
 
 @dataclass(frozen=True)
@@ -120,7 +130,8 @@ class Plan:
 
         `vehicles` names each route's vehicle. By default they are the fleet's, in its order.
         """
-        names, reasons = vehicle_names(problem, len(routes), vehicles), dict(unserved_reasons or {})
+        routes, names = with_vehicles(problem, routes, vehicles)
+        reasons = dict(unserved_reasons or {})
         _require_feasible(problem, routes, names, reasons)
         measured = (Route.from_nodes(problem, *pair) for pair in zip(routes, names, strict=True))
         return cls(problem, tuple(measured), unserved_reasons=reasons)
@@ -154,11 +165,14 @@ class Plan:
         """The ids of the stops that no route visits."""
         return tuple(stop for stop in self.problem.ids[1:] if stop in self.unserved_reasons)
 
-    def write(self, path: StrPath) -> None:
-        """Write the plan in the format that the suffix of `path` names."""
+    def write(self, path: StrPath, *, tiles: str | None = None) -> None:
+        """Write the plan in the format that the suffix of `path` names.
+
+        `tiles` puts a street map under a page's routes: "osm", or a URL with {z}, {x} and {y}.
+        """
         from hybrid_vrp.io import write_plan  # the writers build on this module
 
-        write_plan(self, path)
+        write_plan(self, path, tiles=tiles)
 
 
 def _require_feasible(

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hybrid_vrp import geometry
+from hybrid_vrp.diagnosis import impossibility
 from hybrid_vrp.errors import InfeasibleError, InputError
 from hybrid_vrp.fleet import Fleet, Vehicle
 from hybrid_vrp.geometry import Floats, Ints, Rounding
@@ -261,9 +262,13 @@ class Problem:
     @cached_property
     def time_limited(self) -> bool:
         """Whether a window or a shift limits the routes."""
+        return self.windows is not None or self._has_shifts
+
+    @property
+    def _has_shifts(self) -> bool:
         holders = (self.fleet, *self.fleet.named)
         shifts = ((each.shift_start, each.shift_end, each.max_duration) for each in holders)
-        return self.windows is not None or any(shift != (None, None, None) for shift in shifts)
+        return any(shift != (None, None, None) for shift in shifts)
 
     @property
     def timed(self) -> bool:
@@ -296,7 +301,7 @@ class Problem:
     @cached_property
     def time_slack(self) -> float:
         """How late still counts as on time: room for rounding errors."""
-        limits = [(kind.shift_end or 0, kind.max_duration or 0) for kind in self.fleet.kinds]
+        limits = [(*self.shift(kind), kind.max_duration or 0) for kind in self.fleet.kinds]
         times = np.append(self.time_windows, limits)
         return LENGTH_TOLERANCE * float(times[times < np.inf].max() or 1)
 
@@ -346,6 +351,25 @@ class Problem:
         """The longest route allowed, with room for rounding errors. Infinite if there is none."""
         return (self.fleet.max_route_length or math.inf) * (1 + LENGTH_TOLERANCE)
 
+    @cached_property
+    def extras(self) -> tuple[str, ...]:
+        """The names of what it has beyond one capacity, a fleet size and a route length."""
+        kinds = self.fleet.kinds
+        has = {
+            "time windows": self.windows is not None,
+            "shifts": self._has_shifts,
+            "pinned or barred stops": self.pinned or self.barred,
+            "a mixed fleet": self.fleet.named,
+            "further capacities": any(kind.capacities for kind in kinds),
+            "open routes": not all(kind.returns for kind in kinds),
+            "fixed costs": any(kind.fixed_cost for kind in kinds),
+        }
+        return tuple(name for name, present in has.items() if present)
+
+    @property
+    def plain(self) -> bool:
+        return not self.extras
+
     def with_fleet(self, fleet: Fleet) -> "Problem":
         return replace(self, fleet=fleet)
 
@@ -370,31 +394,12 @@ class Problem:
 
     def check_solvable(self) -> None:
         """Raise `InfeasibleError` if a simple count proves that no plan can exist."""
-        fleet, where = self.fleet, f"{self.name}: " if self.name else ""
-        largest = int(self.demands.argmax())
-        if self.load_units[largest] > CAPACITY_UNITS:
-            raise InfeasibleError(
-                f'{where}stop "{self.ids[largest]}" needs {self.demands[largest]:.12g}, '
-                f"but the largest vehicle holds {fleet.capacity:.12g}."
-            )
-        if fleet.vehicles and int(self.load_units.sum()) > int(fleet.vehicles) * CAPACITY_UNITS:
-            raise InfeasibleError(
-                f"{where}the stops need {self.demands.sum():.12g} in all, but the fleet holds "
-                f"{fleet.vehicles} x {fleet.capacity:.12g}."
-            )
-        if fleet.use_all_vehicles and (fleet.vehicles or 0) > self.num_stops:
-            raise InfeasibleError(
-                f"{where}{fleet.vehicles} vehicles cannot all be used for {self.num_stops} stops."
-            )
-        # With a matrix or rounding, a detour can be shorter than the direct way.
-        if fleet.max_route_length and self.matrix is None and self.rounding == "none":
-            alone = 2 * self.distances(0, np.arange(self.num_nodes)) + self.service_times
-            farthest = int(alone.argmax())
-            if alone[farthest] > self.length_limit:
-                raise InfeasibleError(
-                    f'{where}stop "{self.ids[farthest]}" alone takes a route of '
-                    f"{alone[farthest]:.6g}, but the limit is {fleet.max_route_length:.12g}."
-                )
+        if reason := self._impossibility:
+            raise InfeasibleError(f"{self.name}: {reason}." if self.name else f"{reason}.")
+
+    @cached_property
+    def _impossibility(self) -> str | None:
+        return impossibility(self)
 
 
 def _numbers(name: str, values: ArrayLike) -> Floats:

@@ -12,13 +12,12 @@ from threading import Event
 from typing import Any, Literal, get_args
 
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
 from hybrid_vrp import search as local_search
 from hybrid_vrp.batch import Solved, solve_all
 from hybrid_vrp.clock import Clock, Progress
-from hybrid_vrp.detour import within_detour
+from hybrid_vrp.earlier import Earlier, StartFrom, named_routes
 from hybrid_vrp.errors import HybridVrpError, InputError
 from hybrid_vrp.evidence import Archive, warm_up_evidence
 from hybrid_vrp.executor import Executor
@@ -26,8 +25,7 @@ from hybrid_vrp.files import StrPath
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.history import History
 from hybrid_vrp.neural import best_rollout
-from hybrid_vrp.ordering import canonical_order
-from hybrid_vrp.plan import NodeRoutes, Plan, giant_tour, plan_cost, total_distance, violation
+from hybrid_vrp.plan import NodeRoutes, Plan, total_cost
 from hybrid_vrp.policy.inference import (
     NODES_PER_BATCH,
     SAMPLES,
@@ -39,26 +37,25 @@ from hybrid_vrp.policy.inference import (
 from hybrid_vrp.policy.model import Model
 from hybrid_vrp.policy.network import choose_device
 from hybrid_vrp.problem import Problem
-from hybrid_vrp.search import Search, improve
-from hybrid_vrp.search.costs import Costs, distance_costs, preference_costs
+from hybrid_vrp.search import Search
+from hybrid_vrp.search.costs import distance_costs, preference_costs
 from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings, check_time_limit_and_seed
+from hybrid_vrp.strategy import Strategy
+from hybrid_vrp.task import Task
+from hybrid_vrp.workers import usable_cores
 
 Mode = Literal["hybrid", "neural"]
-Run = Callable[..., list[list[int]]]  # `improve`, with the problem and the options filled in
 
 MAX_STOPS = 50_000
 MAX_MATRIX_STOPS = 10_000  # for the methods that return a number for every arc
 
-STARTS_KEPT = 8
-
 # Shares of the time that is left, in hybrid mode.
 POLICY_SHARE = 0.25
 STARTS_SHARE = 0.05  # without a history the policy gives only starts, which the search soon beats
-SHORTEST_SHARE = 0.25
 
 # Rough times for each stop, by which a step that cannot be cut short is left out or allowed for.
 STEP_SECONDS, ENCODING_SECONDS = 1e-3, 1e-4  # of the policy: in a sector, and in a batch
-FINISHING_SECONDS = 5e-6
+FINISHING_SECONDS, DESCRIBING_SECONDS = 5e-6, 2e-5  # the latter with times or a history
 
 
 class Solver:
@@ -89,9 +86,11 @@ class Solver:
         self._archive = Archive(self.history) if self.history else None
         self.warm_up()
 
-    def warm_up(self) -> None:
-        """Compile or load the compiled code now, so that no solve spends its time on that."""
+    def warm_up(self, problem: Problem | None = None) -> None:
+        """Compile or load the compiled code now, also that for the constraints of `problem`."""
         local_search.warm_up()
+        if problem and not problem.plain:
+            local_search.warm_up(plain=False)
         if self._archive:
             warm_up_evidence()
 
@@ -103,6 +102,8 @@ class Solver:
         search: Search = "auto",
         beta: float | None = None,
         max_detour: float | None = None,
+        start_from: StartFrom | None = None,
+        allow_unserved: bool = False,
         time_limit: float | None = None,
         seed: int = 0,
         workers: int | None = None,
@@ -123,17 +124,23 @@ class Solver:
             The weight of the preferences, from 0 (distance alone) to 1. The model's by default.
         max_detour
             The most that the plan may be longer than the shortest found: 0.05 for 5%.
+        start_from
+            An earlier plan to change as little as possible: a `Plan`, routes of stop ids, a mapping
+            from vehicle names to such routes, or `(name, route)` pairs. It may be partial, stale
+            or overloaded.
+        allow_unserved
+            If not every stop fits, return the plan that serves most, with `unserved_reasons`.
         time_limit
             Seconds for the whole call. Without one, the effort follows from the problem's size,
             and the same input, seed and device give the same plan. Neural mode always finishes one
             round of rollouts.
         workers
-            Threads for the search; one for each usable core by default. With a time limit more
+            Cores for the search; all that are usable by default. With a time limit more
             find a better plan, and without one they find the same plan sooner.
         compare
             With a history, also search for the shortest plan, to fill in `Plan.detour`.
         progress
-            Called with the seconds so far and the best plan's distance, whenever that plan changes.
+            Called with the seconds so far and the best plan's cost, whenever that plan changes.
         stop
             Once this is set, from any thread, the search ends and its best plan is returned.
         proposal
@@ -144,49 +151,59 @@ class Solver:
         KeyboardInterrupt
             As usual. Its attribute `plan` is the best plan so far, or None if there is none yet.
         """
-        workers = cpu_count() if workers is None else workers
+        workers = usable_cores() if workers is None else workers
         _check_options(mode, search, max_detour, time_limit, seed, workers)
-        clock = Clock(time_limit, stop)
-        clock.end -= FINISHING_SECONDS * problem.num_stops
-        settings = self._settings(beta)
+        _check_together(mode, max_detour, start_from is not None, allow_unserved)
+        _check_size(problem, MAX_STOPS)
+        settings, old = (
+            self._settings(beta),
+            None if start_from is None else named_routes(start_from),
+        )
+        if allow_unserved or old is not None or not problem.plain:
+            local_search.warm_up(plain=False)
+        clock, earlier, shortest = Clock(time_limit, stop), None, None
         try:
-            order, day, known = self._prepare(problem)
-            if not day.num_stops:
-                return Plan(problem, ())
+            task = Task.of(problem, self._archive, allow_unserved)
+            day, known = task.day, task.known
+            per_stop = FINISHING_SECONDS + DESCRIBING_SECONDS * (day.timed + 2 * bool(known))
+            clock.end -= per_stop * day.num_stops
             if progress:
-                clock.on_best = lambda routes: progress(
-                    clock.elapsed(), total_distance(day, routes)
+                clock.on_best = lambda routes: progress(clock.elapsed(), total_cost(day, routes))
+            heeded = known if settings.beta and day.num_stops else None
+            is_shortest = not heeded and mode == "hybrid" and old is None
+            compare = bool(known) and (compare or max_detour is not None)
+            strategy = Strategy(task, None, settings, clock, search, seed, workers, allow_unserved)
+
+            if heeded and mode == "hybrid":
+                deadline = clock.after(POLICY_SHARE)
+                proposal = proposal or self._propose(task.plain_day, heeded, seed, deadline)
+                strategy = replace(
+                    strategy, chances=proposal.probabilities(settings.rollout_weight)
                 )
-            heeded = known if settings.beta else None
-            run = partial(improve, day, search=search, seed=seed, workers=workers)
-            if mode == "neural":
-                routes = clock.best = best_rollout(
-                    self._policy, day, heeded, settings, seed, clock.end
-                )
-                shortest = _shortened(day, routes, run, clock) if known and compare else routes
-            elif heeded:
-                proposal = proposal or self._propose(day, heeded, seed, clock.after(POLICY_SHARE))
-                routes, shortest = _familiar(
-                    day, proposal, settings, max_detour, compare, run, clock
-                )
+
+            if old is not None:
+                earlier = Earlier.of(old, strategy.objective, problem.fleet.names)
+            if not day.num_stops:
+                return task.plan([], earlier=earlier)
+            if earlier:
+                routes = strategy.replanned(earlier.routes, earlier.names, compare)
+            elif mode == "neural":
+                routes = clock.best = self._rollout(task, heeded, settings, seed, clock.end)
+            elif proposal and heeded and max_detour is not None:
+                routes, shortest = strategy.within_detour(proposal.plans, max_detour)
             else:
                 deadline = clock.after(STARTS_SHARE)
-                starts = proposal.plans if proposal else self._starts(day, seed, deadline)
-                routes = shortest = _search(day, distance_costs(day), starts, run, clock)
+                plans = proposal.plans if proposal else self._starts(task.plain_day, seed, deadline)
+                routes = strategy.best(plans, compare and not is_shortest)
+            if compare and shortest is None:
+                shortest = routes if is_shortest else strategy.shortest(routes)
         except KeyboardInterrupt as interrupt:
-            vars(interrupt)["plan"] = _plan(problem, order, clock.best) if clock.best else None
+            vars(interrupt)["plan"] = task.plan(clock.best, None, earlier) if clock.best else None
             raise
 
-        plan = _plan(problem, order, routes)
-        if known:
-            least = min(total_distance(day, shortest), plan.distance)
-            plan = replace(
-                plan,
-                shortest_distance=least if compare or max_detour is not None else None,
-                familiar_share=known.familiar_share(day, giant_tour(routes)),
-            )
+        plan = task.plan(routes, shortest, earlier)
         if progress:
-            progress(clock.elapsed(), plan.distance)
+            progress(clock.elapsed(), plan.cost)
         return plan
 
     def solve_many(
@@ -221,10 +238,11 @@ class Solver:
         asked: dict[bool, dict[int, tuple[Problem, Archive | None]]] = {True: {}, False: {}}
         for number, problem in enumerate(problems):
             with suppress(HybridVrpError):  # `solve` will tell
-                _, day, known = self._prepare(problem)
-                heeded = known if self._settings(beta).beta else None
-                if day.num_stops:
-                    asked[bool(heeded)][number] = day, heeded
+                _check_size(problem, MAX_STOPS)
+                task = Task.of(problem, self._archive)
+                heeded = task.known if self._settings(beta).beta else None
+                if problem.num_stops:
+                    asked[bool(heeded)][number] = task.plain_day, heeded
         roll = partial(propose_many, self._policy, seed=seed)
         made = roll(list(asked[True].values()), SAMPLES, temperature=1.0)
         made += roll(list(asked[False].values()), STARTS, with_probabilities=False)
@@ -234,18 +252,18 @@ class Solver:
     def arc_log_probabilities(self, problem: Problem, *, seed: int = 0) -> Floats:
         """The log of each arc's probability of being driven, in the order of `problem.ids`."""
         _check_size(problem, MAX_MATRIX_STOPS)
-        order, day, known = self._prepare(problem)
-        proposal = self._propose(day, known, seed)
+        task = Task.of(problem, self._archive)
+        proposal = self._propose(task.plain_day, task.known, seed)
         chances = proposal.probabilities(self.model.settings.rollout_weight).toarray()
-        return _in_own_order(np.log(chances.astype(float).clip(LEAST_PROBABILITY, 1)), order)
+        return _in_own_order(np.log(chances.astype(float).clip(LEAST_PROBABILITY, 1)), task.order)
 
     def arc_costs(
         self, problem: Problem, *, beta: float | None = None, seed: int = 0
     ) -> NDArray[np.int32]:
         """The costs that hybrid mode minimises, ready for OR-Tools' `RegisterTransitMatrix`."""
         _check_size(problem, MAX_MATRIX_STOPS)
-        settings = self._settings(beta)
-        order, day, known = self._prepare(problem)
+        settings, task = self._settings(beta), Task.of(problem, self._archive)
+        order, day, known = task.order, task.plain_day, task.known
         if not known:
             return np.asarray(distance_costs(problem))
         chances = self._propose(day, known, seed).probabilities(settings.rollout_weight)
@@ -253,14 +271,6 @@ class Solver:
 
     def _settings(self, beta: float | None) -> CostSettings:
         return self.model.settings if beta is None else replace(self.model.settings, beta=beta)
-
-    def _prepare(self, problem: Problem) -> tuple[Ints, Problem, Archive | None]:
-        """The problem in an order of its own, that order, and the days before it."""
-        _check_size(problem, MAX_STOPS)
-        problem.check_solvable()
-        known = (self._archive and self._archive.known_on(problem)) or None
-        order = canonical_order(problem, known.last_visits(problem) if known else None)
-        return order, problem.select(order), known
 
     def _propose(
         self, day: Problem, known: Archive | None, seed: int, deadline: float = math.inf
@@ -279,49 +289,17 @@ class Solver:
         roll = partial(propose, self._policy, day, None, STARTS, with_probabilities=False)
         return roll(seed=seed, deadline=deadline).plans
 
-
-def _search(
-    day: Problem,
-    costs: Costs,
-    plans: list[list[list[int]]],
-    run: Run,
-    clock: Clock,
-    share: float = 1,
-) -> NodeRoutes:
-    """Search from the best of `plans` for the solve's answer."""
-    budget = clock.budget(share, judge=partial(plan_cost, costs))
-    return run(costs, _best(day, costs, plans), budget=budget)
-
-
-def _familiar(
-    day: Problem,
-    proposal: Proposal,
-    settings: CostSettings,
-    max_detour: float | None,
-    compare: bool,
-    run: Run,
-    clock: Clock,
-) -> tuple[NodeRoutes, NodeRoutes]:
-    """The routes that the planners would most likely make, and the shortest found."""
-    chances = proposal.probabilities(settings.rollout_weight)
-    costs = preference_costs(day, chances, settings)
-    if max_detour is None:
-        routes = _search(day, costs, proposal.plans, run, clock, 1 - compare * SHORTEST_SHARE)
-        return routes, _shortened(day, routes, run, clock) if compare else routes
-    shortest = _search(day, distance_costs(day), proposal.plans, run, clock, SHORTEST_SHARE)
-    limit, starts = (
-        (1 + max_detour) * total_distance(day, shortest),
-        _best(day, costs, proposal.plans),
-    )
-    return within_detour(day, chances, settings, starts, shortest, limit, run, clock), shortest
-
-
-def _shortened(day: Problem, routes: NodeRoutes, run: Run, clock: Clock) -> NodeRoutes:
-    return run(distance_costs(day), [routes], budget=clock.budget(effort=0.5))
-
-
-def _plan(problem: Problem, order: Ints, routes: NodeRoutes) -> Plan:
-    return Plan.from_nodes(problem, [order[route].tolist() for route in sorted(map(list, routes))])
+    def _rollout(
+        self, task: Task, known: Archive | None, settings: CostSettings, seed: int, deadline: float
+    ) -> NodeRoutes:
+        """Neural mode's routes. A route that fits with its way back also fits without it."""
+        day = task.day
+        unkept = [
+            name for name in day.extras if name != "open routes" or day.fleet.max_route_length
+        ]
+        if unkept:
+            raise InputError(f"neural mode cannot plan with {', '.join(unkept)}; use hybrid mode.")
+        return best_rollout(self._policy, task.plain_day, known, settings, seed, deadline)
 
 
 def _check_size(problem: Problem, most: int) -> None:
@@ -344,8 +322,6 @@ def _check_options(
         raise InputError(f'mode must be hybrid or neural, not "{mode}".')
     if search not in get_args(Search):
         raise InputError(f'search must be auto or ortools, not "{search}".')
-    if max_detour is not None and mode == "neural":
-        raise InputError("a maximum detour needs hybrid mode, since neural mode does no search.")
     if max_detour is not None and not 0 <= max_detour < math.inf:
         raise InputError(f"the maximum detour must be 0 or more, not {max_detour}.")
     check_time_limit_and_seed(time_limit, seed)
@@ -353,10 +329,17 @@ def _check_options(
         raise InputError(f"workers must be a whole number of 1 or more, not {workers}.")
 
 
-def _best(day: Problem, costs: Costs, plans: list[list[list[int]]]) -> list[NodeRoutes]:
-    """The cheapest few of the policy's plans, feasible ones first."""
-    ranked = sorted(plans, key=partial(plan_cost, costs))[: 4 * STARTS_KEPT]
-    return [*sorted(ranked, key=lambda routes: violation(day, routes) is not None)[:STARTS_KEPT]]
+def _check_together(mode: str, max_detour: float | None, replans: bool, omits: bool) -> None:
+    asked = {
+        "a maximum detour": max_detour is not None,
+        "starting from an earlier plan": replans,
+        "leaving stops unserved": omits,
+    }
+    for name, is_asked in asked.items():
+        if is_asked and mode == "neural":
+            raise InputError(f"{name} needs hybrid mode, since neural mode does no search.")
+    if replans and max_detour is not None:
+        raise InputError("a maximum detour cannot hold while an earlier plan is kept as it is.")
 
 
 def _in_own_order(matrix: np.ndarray, order: Ints) -> np.ndarray:

@@ -20,7 +20,7 @@ from sites import (
     spelled,
 )
 
-import hybrid_vrp.solver
+import hybrid_vrp.strategy
 from hybrid_vrp import (
     Day,
     Fleet,
@@ -139,7 +139,7 @@ def test_neither_row_order_nor_ids_change_the_plan(mode):
 
 
 def test_neural_mode_never_searches(learned, monkeypatch):
-    monkeypatch.setattr(hybrid_vrp.solver, "improve", lambda *_, **__: pytest.fail("searched"))
+    monkeypatch.setattr(hybrid_vrp.strategy, "minimise", lambda *_, **__: pytest.fail("searched"))
     assert spelled(learned.solve(orders(STOPS, 10), mode="neural", compare=False)) == sorted(HABIT)
 
 

@@ -1,62 +1,80 @@
-"""Runs OR-Tools over a plan, one piece at a time, so that no call holds the interpreter long."""
+"""Improves a plan one piece at a time, several pieces side by side."""
 
-import itertools
 import math
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 
 import numpy as np
 
-from hybrid_vrp.plan import plan_cost
-from hybrid_vrp.search import routing
+from hybrid_vrp.geometry import Ints
 from hybrid_vrp.search.budget import Budget
-from hybrid_vrp.search.chain import Chain
-from hybrid_vrp.search.instance import Instance
-from hybrid_vrp.search.pieces import Piece, cut
+from hybrid_vrp.search.draft import Draft
+from hybrid_vrp.search.pieces import Cut, around, cut
 
-DESCENT_STOPS = 150  # a descent on this many takes about DESCENT_SECONDS
-DESCENT_SECONDS = 0.04
-PIECE_STOPS = 50
-PIECE_ITERATIONS = 400  # on a piece of up to SMALL_PIECE nodes: 0.1 to 0.2 s
-SMALL_PIECE = 40  # an iteration slows with the square of the nodes, so larger pieces get fewer
-STOPS_PER_PIECE = 15  # at the default effort: every stop is in about three pieces
-MIN_PIECES = 3
+POLL_SECONDS = 0.02
+STOPS_PER_LANE, MAX_COUNTED_LANES = 4, 8  # the former in pieces, so that few of them overlap
+
+Job = Callable[[], list[list[int]]]  # finds new routes for one piece
 
 
-def descend(
-    instance: Instance, routes: list[list[int]], budget: Budget, rng: np.random.Generator
-) -> list[list[int]]:
-    """Feasible routes after one descent: on all of them, or on one piece of a large plan."""
-    piece = cut(instance, routes, int(rng.integers(1, len(instance.loads))), DESCENT_STOPS)
-    return _better_plan(instance, piece, routing.descend(piece, budget.seconds_left()), rng)
+def cuts(
+    draft: Draft, size: int, spares: int, rng: np.random.Generator, centres: Ints | None = None
+) -> Iterator[Cut]:
+    """Pieces of `size` stops without end, each around the one of `centres` that was in fewest."""
+    centres = np.arange(1, draft.problem.num_nodes) if centres is None else centres
+    visits = np.zeros(draft.problem.num_nodes)
+    while True:
+        centre = centres[(visits[centres] + rng.random(len(centres))).argmin()]
+        free = around(draft, int(centre), size, rng)
+        visits[free] += 1
+        yield cut(draft, free, spares, rng)
 
 
-def search(
-    instance: Instance, routes: list[list[int]], budget: Budget, rng: np.random.Generator
-) -> list[list[int]]:
-    """Feasible routes after OR-Tools' iterated local search on piece after piece."""
-    num_stops = len(instance.loads) - 1
-    work = budget.effort * max(num_stops / STOPS_PER_PIECE, MIN_PIECES)
-    num_pieces = max(math.ceil(work), 1)
-    share = work / num_pieces if budget.deadline is None else 1
-    visits = np.zeros(num_stops + 1)
-    for done in itertools.count(1):
-        # OR-Tools has no seed, but a new order of the routes changes its random choices.
-        routes = [routes[index] for index in rng.permutation(len(routes))]
-        centre = 1 + int((visits[1:] + rng.random(num_stops)).argmin())
-        piece = cut(instance, routes, centre, PIECE_STOPS)
-        visits[[stops[0] for stops in piece.stretches if len(stops) == 1]] += 1
-        slowness = max(len(piece.stretches) / SMALL_PIECE, 1) ** 2
-        iterations = max(int(share * PIECE_ITERATIONS / slowness), 2)  # the start counts as one
-        found = routing.iterate(piece, iterations, instance.scale, budget.seconds_left())
-        routes = _better_plan(instance, piece, found, rng)
-        if done == num_pieces if budget.deadline is None else not budget.seconds_left():
-            break
-    return routes
+def count_lanes(num_stops: int, size: int, budget: Budget, workers: int) -> int:
+    """How many pieces are out at once. Without a deadline, that does not depend on `workers`."""
+    if budget.deadline is not None:
+        return workers
+    return min(math.ceil(num_stops / (STOPS_PER_LANE * size)), MAX_COUNTED_LANES)
 
 
-def _better_plan(
-    instance: Instance, piece: Piece, found: list[list[int]], rng: np.random.Generator
-) -> list[list[int]]:
-    """The plan with the routes `found` if they gain and keep the limits, else as it was."""
-    if plan_cost(piece.costs, found) < plan_cost(piece.costs, piece.start):
-        return Chain(instance, piece.plan(found), rng).best_routes() or piece.plan(piece.start)
-    return piece.plan(piece.start)
+class Sweep:
+    """Hands pieces out, and offers the draft what comes back.
+
+    Without a deadline the results are taken in order, so the plan does not depend on timing.
+    """
+
+    def __init__(self, draft: Draft, budget: Budget, lanes: int) -> None:
+        self.draft, self.budget, self.lanes = draft, budget, lanes
+        self.running: dict[Future, Cut] = {}
+
+    def run(self, jobs: Iterable[tuple[Cut, Job]], submit: Callable[[Job], Future]) -> None:
+        """Run `jobs`, which are drawn one by one, until they or the time run out."""
+        for part, job in jobs if self.budget.seconds_left() else ():
+            self.running[submit(job)] = part
+            self._wait(self.lanes - 1)
+            if not self.budget.seconds_left():
+                break
+        self._wait(0)
+
+    def collect(self) -> None:
+        """Take the results that are ready."""
+        for future in [future for future in self.running if future.done()]:
+            self._take(future)
+
+    def _wait(self, most_running: int) -> None:
+        in_order = self.budget.deadline is None
+        while len(self.running) > most_running and self.budget.seconds_left():
+            awaited = list(self.running)[: 1 if in_order else None]
+            seconds = min(POLL_SECONDS, self.budget.seconds_left())
+            for future in wait(awaited, seconds, FIRST_COMPLETED).done:
+                self._take(future)
+        if not in_order:
+            self.collect()
+
+    def _take(self, future: Future) -> None:
+        part = self.running.pop(future)
+        old, new = part.in_plan(part.start), part.in_plan(future.result())
+        changed = {vehicle: route for vehicle, route in new.items() if route != old[vehicle]}
+        # If another piece has changed these routes since, all of this one may still beat it.
+        if self.draft.offer(changed) or (self.lanes > 1 and self.draft.offer(new)):
+            self.draft.report(self.budget)
