@@ -20,6 +20,7 @@ from sites import (
     spelled,
 )
 
+import hybrid_vrp.solver
 import hybrid_vrp.strategy
 from hybrid_vrp import (
     Day,
