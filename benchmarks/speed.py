@@ -1,79 +1,122 @@
-"""Time and memory of the everyday jobs, on simulated firms.
+"""Time and memory of each feature, from the shell and from Python, at two sizes.
 
-python benchmarks/speed.py
+python benchmarks/speed.py [FEATURE...]
+
+The firms are simulated, with 200 days of history. A shell time is the whole process's. A Python
+time is the call's alone, in a process that has imported and warmed up already.
 """
 
-import resource
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
-from statistics import median
 
-from hybrid_vrp import History, read_history
-from hybrid_vrp.evidence import Archive, gather_evidence, warm_up_evidence
-from hybrid_vrp.io import write_history, write_orders
-from hybrid_vrp.simulation import simulate
+import hybrid_vrp as hv
 
 COMMAND = str(Path(sys.executable).with_name("hybrid-vrp"))
+SIZES, DAYS, FIRST_SEED = (30, 300), 200, 500
+SOLVE = "solve orders.csv --history history.csv"
+BACKTEST = "backtest history.csv --last 5 --no-train -o report.html"
+
+# Each feature's command, if it has one of its own.
+FEATURES = {
+    "start-up": "--help",
+    "reading": "check history.csv",
+    "evidence": None,
+    "hybrid": SOLVE,
+    "neural": f"{SOLVE} --mode neural",
+    "ortools": f"{SOLVE} --search ortools",
+    "detour": f"{SOLVE} --max-detour 5%",
+    "replanning": f"{SOLVE} --from stale.csv",
+    "html": f"{SOLVE} -o plan.html",
+    "xlsx": f"{SOLVE} -o plan.xlsx",
+    "png": f"{SOLVE} -o plan.png",
+    "backtest": BACKTEST,
+    "train": "train history.csv -o model.safetensors",
+}
 
 
-def seconds(job, repeats=3):
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - started)
-    return median(times)
+def write_firm(folder, stops):
+    """The first firm whose last day has about as many stops as asked."""
+    from hybrid_vrp.io import write_history, write_orders
+    from hybrid_vrp.simulation import simulate
 
-
-def firm(folder, stops, days):
-    """The first seed's firm whose last day has about as many stops as asked."""
-    for seed in range(1000):
-        if 1 <= simulate("templates", stops, 2, seed).days[-1].problem.num_stops / stops <= 1.1:
-            *past, today = simulate("templates", stops, days + 1, seed).days
-            if 1 <= today.problem.num_stops / stops <= 1.15:
-                write_history(History(past), folder / "history.csv")
-                write_orders(today.problem, folder / "orders.csv")
-                return History(past), today.problem
+    for seed in range(FIRST_SEED, FIRST_SEED + 1000):
+        if 0.9 <= simulate("templates", stops, 2, seed).days[-1].problem.num_stops / stops <= 1.1:
+            *past, today = simulate("templates", stops, DAYS + 1, seed).days
+            if 0.95 <= today.problem.num_stops / stops <= 1.05:
+                write_history(hv.History(past), folder / "history.csv")
+                write_history(hv.History(past[-5:-4]), folder / "stale.csv")
+                return write_orders(today.problem, folder / "orders.csv")
     raise LookupError(f"no firm of {stops} stops")
 
 
-def evidence_alone(path):
-    """Run in a process of its own, so that its peak memory is this job's."""
-    warm_up_evidence()
-    started = time.perf_counter()
-    history = read_history(path)
-    gather_evidence(history.days[-1].problem, Archive(history))
-    elapsed = time.perf_counter() - started
-    visits = sum(day.problem.num_stops for day in history.days)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"Reading {visits:,} visits and gathering evidence: {elapsed:.2f} s, {peak:.0f} MB")
+def calls():
+    from hybrid_vrp.evidence import Archive, gather_evidence
+    from hybrid_vrp.io import read_routes
+
+    history, problem = hv.read_history("history.csv"), hv.read_problem("orders.csv")
+    solve = partial(hv.Solver(history=history).solve, problem)
+    plan = solve()
+    return {
+        "reading": lambda: hv.read_history("history.csv"),
+        "evidence": lambda: gather_evidence(problem, Archive(history)),
+        "hybrid": solve,
+        "neural": lambda: solve(mode="neural"),
+        "ortools": lambda: solve(search="ortools"),
+        "detour": lambda: solve(max_detour=0.05),
+        "replanning": lambda: solve(start_from=read_routes("stale.csv")),
+        **{kind: partial(plan.write, f"plan.{kind}") for kind in ("html", "xlsx", "png")},
+        "backtest": lambda: hv.backtest(history, last=5, fine_tune=False).write("report.html"),
+        "train": lambda: hv.train(history),
+    }
 
 
-def main(folder):
-    firm(folder, 500, 365)
-    subprocess.run([sys.executable, __file__, folder / "history.csv"], check=True)
+def fastest(job):
+    """Seconds: the least of up to three runs, fewer for a long job."""
+    times = []
+    while len(times) < 3 and sum(times) < 4:
+        started = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - started)
+    return min(times)
 
-    from hybrid_vrp import Solver
 
-    print("| Stops | Hybrid | Neural | OR-Tools alone | 5% detour | Hybrid, from the shell |")
-    print("|---" * 6 + "|")
-    for stops in (30, 150, 500):
-        history, problem = firm(folder, stops, 200)
-        solver = Solver(history=history)
-        solver.warm_up()
-        ways = ({}, {"mode": "neural"}, {"search": "ortools"}, {"max_detour": 0.05})
-        times = [seconds(lambda s=solver, p=problem, w=way: s.solve(p, **w)) for way in ways]
-        line = [COMMAND, "solve", folder / "orders.csv", "--history", folder / "history.csv"]
-        times.append(seconds(lambda c=line: subprocess.run(c, check=True, capture_output=True)))
-        print(f"| {problem.num_stops} | {' | '.join(f'{t:.2f} s' for t in times)} |", flush=True)
+def from_the_shell(line, folder):
+    peaks = []
+
+    def run():
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = subprocess.Popen([COMMAND, *line.split()], cwd=folder, **quiet)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise RuntimeError(f"{line} failed")
+        peaks.append(usage.ru_maxrss / 1024)
+
+    return f"{fastest(run):.2f} s, {max(peaks):.0f} MB"
+
+
+def measure(stops, names):
+    """Each feature's two cells. This process stays small, since a child starts at its size."""
+    with tempfile.TemporaryDirectory() as folder:
+        inner = [sys.executable, os.path.abspath(__file__), "--in-python", str(stops), *names]
+        in_python = subprocess.check_output(inner, cwd=folder, text=True).split("\n")
+        shell = [from_the_shell(FEATURES[name], folder) if FEATURES[name] else "" for name in names]
+    return [f"{a} | {b}" for a, b in zip(shell, in_python, strict=False)]
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        evidence_alone(sys.argv[1])
+    if sys.argv[1:2] == ["--in-python"]:
+        write_firm(Path(), int(sys.argv[2]))
+        ready = calls()
+        for name in sys.argv[3:]:
+            print(f"{fastest(ready[name]):.2f} s" if name in ready else "")
     else:
-        with tempfile.TemporaryDirectory() as scratch:
-            main(Path(scratch))
+        wanted = sys.argv[1:] or list(FEATURES)
+        titles = [f"{stops} stops, {way}" for stops in SIZES for way in ("shell", "Python")]
+        print(f"| Feature | {' | '.join(titles)} |\n{'|---' * 5}|")
+        for row in zip(wanted, *(measure(stops, wanted) for stops in SIZES), strict=True):
+            print(f"| {' | '.join(row)} |")

@@ -53,6 +53,8 @@ def train(
     seed: options.SeedOption = 0,
     device: options.DeviceOption = options.Device.auto,
     column: options.ColumnOption = None,
+    ignore: options.IgnoreOption = None,
+    unit: options.UnitOption = None,
     depot: options.DepotOption = None,
     date_order: options.DateOrderOption = None,
     encoding: options.EncodingOption = None,
@@ -72,7 +74,7 @@ def train(
     options.check_outputs([output, checkpoint], [history, base])
     import hybrid_vrp
 
-    hints = options.hints(column, depot, date_order, encoding, sheet)
+    hints = options.hints(column, depot, date_order, encoding, sheet, ignore, unit)
     days = None if history is None else hybrid_vrp.read_history(history, **hints)
     from hybrid_vrp.policy.network import choose_device
     from hybrid_vrp.training import replicas

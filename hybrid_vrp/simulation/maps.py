@@ -9,7 +9,7 @@ from hybrid_vrp.problem import Fleet, Problem
 from hybrid_vrp.search import ruin_and_recreate
 from hybrid_vrp.search.costs import distance_costs
 
-LABEL_ITERATIONS = 150  # a stop: about 1.5% from the best known, at a cost that training can bear
+LABEL_ITERATIONS = 300  # a stop: near the best known, at a cost that training can bear
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

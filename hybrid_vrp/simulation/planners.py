@@ -16,7 +16,7 @@ from hybrid_vrp.simulation.maps import log_uniform
 from hybrid_vrp.simulation.tastes import hidden_costs
 
 ONE_VAN = Fleet(vehicles=1)
-ITERATIONS = 15  # a stop, starting from the day before: planners do not find the optimum either
+ITERATIONS = 20  # a stop, starting from the day before: planners do not find the optimum either
 
 
 def overload(rng: Generator) -> float:

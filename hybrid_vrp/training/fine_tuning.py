@@ -47,7 +47,7 @@ EXACT_FLEET = 0
 
 SHAPES, BETAS = (1.0, 0.5, 0.1), (0.97, 0.85)
 TRIAL_ROLLOUTS = Effort(cells=4_000, least=8, most=32)
-TRIAL_ITERATIONS = 100  # a stop
+TRIAL_ITERATIONS = 200  # a stop
 DISTANCE_WEIGHT = 0.5
 CLEAR_GAIN = 1.5  # standard errors by which other settings must beat the model's own
 

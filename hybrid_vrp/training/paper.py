@@ -55,7 +55,7 @@ class Recipe:
     objective: Objective = "bradley-terry"
     reward_beta: float = 1.0
     alpha: float = ALPHA
-    steps: int = 5_000
+    steps: int = 20_000
     rate: float = 3e-4
 
     def __post_init__(self) -> None:
