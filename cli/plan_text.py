@@ -23,10 +23,12 @@ def print_plan(plan: "Plan") -> None:
     cost = f", cost {amount(plan.cost)}" if is_priced else ""
     size = f"{served} on {counted(len(plan.routes), 'route')}"
     say(f"{size}, distance {amount(plan.distance)}{unit}{cost}.")
-    if plan.detour is not None:
+    if is_priced and (cheapest := sum(route.cost for route in plan.shortest_routes or ())):
+        extra = f"{max(plan.cost / cheapest - 1, 0):+.1%}"
+        say(f"Cost of the preferences: {extra} on the cheapest plan found ({amount(cheapest)}).")
+    elif plan.detour is not None:
         shortest = f"{amount(plan.shortest_distance)}{unit}"
-        other = "cheapest" if is_priced else "shortest"
-        say(f"Cost of the preferences: {plan.detour:+.1%} on the {other} plan found ({shortest}).")
+        say(f"Cost of the preferences: {plan.detour:+.1%} on the shortest plan found ({shortest}).")
     if plan.familiar_share is not None:
         say(f"Familiar arcs: {plan.familiar_share:.0%} were driven on an earlier day.")
     if plan.changes is not None:

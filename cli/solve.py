@@ -111,9 +111,8 @@ def solve(
         "time_limit": time_limit,
         "seed": seed,
         "workers": workers,
+        "allow_unserved": allow_unserved,
     }
-    if allow_unserved:
-        settings["allow_unserved"] = True
     if problem.is_dir():
         where: dict[str, Any] = {"processes": processes, "ray": ray}
         batch.solve_folder(
@@ -144,7 +143,7 @@ def _solve_one(
     if solver.history and not solver.history.count_before(orders.date):
         note(f"The history has no day before {orders.date}, so this plan is for distance alone.")
     try:
-        with progress_line(settings["time_limit"]) as progress:
+        with saying_if_compiling(), progress_line(settings["time_limit"]) as progress:
             plan = solver.solve(orders, progress=progress, **settings)
     except KeyboardInterrupt as interrupt:
         if best := getattr(interrupt, "plan", None):
@@ -155,10 +154,8 @@ def _solve_one(
 
 
 def _deliver(plan: "Plan", outputs: list[Path], tiles: str | None) -> None:
-    from hybrid_vrp.io import write_plan
-
     for path in outputs:
-        write_plan(plan, path, tiles)  # before printing: a closed pipe must not lose the plan
+        plan.write(path, tiles=tiles)  # before printing: a closed pipe must not lose the plan
     print_plan(plan)
     for path in outputs:
         say(f"Wrote {path}")

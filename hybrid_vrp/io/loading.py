@@ -63,7 +63,7 @@ def fit_loads(
     demands = {name: orders.demands(column, name in counted) for name, column in columns.items()}
     if free := [table.title(columns[n]) for n in columns if n not in counted and demands[n].any()]:
         loads = " or ".join(f'"{title}"' for title in free)
-        say(f"No capacity is given for {loads}, which so limits nothing; --capacity sets one.")
+        say(f"No capacity is given, so {loads} does not limit the routes; --capacity sets one.")
     others = {"quantity" if n == "demand" else n: d for n, d in demands.items() if n != main}
     return replace(fleet, **shared), demands.get(main or ""), others
 
