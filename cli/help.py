@@ -10,11 +10,12 @@ class GroupedCommand(TyperCommand):
     """Shows each option under its `rich_help_panel`."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        groups = defaultdict(list)
+        groups: dict[str, list[Any]] = defaultdict(list, Arguments=[])
         for parameter in self.get_params(ctx):
             if record := parameter.get_help_record(ctx):
                 usual = f"{parameter.param_type_name.capitalize()}s"
                 groups[getattr(parameter, "rich_help_panel", None) or usual].append(record)
         for heading, records in groups.items():
-            with formatter.section(heading):
-                formatter.write_dl(records)
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)

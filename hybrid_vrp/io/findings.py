@@ -65,7 +65,8 @@ def check_file(
 
 
 def _layout(table: Table) -> Facts:
-    sheets = {part.sheet.name: part.sheet for part in table.parts}
+    names = list(dict.fromkeys(part.sheet.name for part in table.parts))
+    more = f" and {len(names) - 3:,} more" if names[3:] else ""
     spellings = dict.fromkeys(
         f"{_SEPARATORS[s.separator]}, {s.encoding}" if s.separator else "workbook"
         for s in (part.sheet for part in table.parts)
@@ -78,7 +79,7 @@ def _layout(table: Table) -> Facts:
     columns = filter(None, [", ".join(plain), *renamed])
     unread = dict.fromkeys(title for part in table.parts for title in part.unread)
     return [
-        ("read", some(sheets) if set(sheets) != {table.name} else ""),
+        ("read", "" if names == [table.name] else "; ".join(names[:3]) + more),
         ("format", "; ".join(spellings)),
         *(("" if line else "columns", text) for line, text in enumerate(columns)),
         ("not read", some(unread, 20)),

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Literal
 
+from hybrid_vrp.errors import InputError
 from hybrid_vrp.files import StrPath
 from hybrid_vrp.io.hints import Hints
 from hybrid_vrp.io.layout import own_hints
@@ -25,6 +26,8 @@ def kind_of(path: StrPath, hints: Hints) -> FileKind:
     suffix = Path(path).suffix.lower()
     if os.path.isdir(path):
         return "history"
+    if suffix == ".sol" or (suffix == ".json" and '"stops"' in read_text(path)):
+        raise InputError(f"{path}: a plan in this form is read with its orders, by solve --from.")
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
     if suffix == ".txt" and re.search(

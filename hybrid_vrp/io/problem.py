@@ -177,15 +177,18 @@ def _problem(
         )
     if not has_times and orders.service_times.any():
         say("Service times limit nothing here; with --speed, the plan shows its times.")
-    if orders.num_recalled:
+    unplaced = np.isnan(orders.coordinates[:, 0])
+    if unplaced.any() and not unplaced.all():
+        say(f'"{orders.ids[unplaced.argmax()]}" has no coordinates, so only the matrix is used.')
+    elif orders.num_recalled:
         say(f"Coordinates from the history: {orders.num_recalled} of {len(orders.ids)} places.")
     try:
         return Problem(
-            None if np.isnan(orders.coordinates).any() else orders.coordinates,
+            None if unplaced.any() else orders.coordinates,
             demands,
             fleet,
             ids=orders.ids,
-            geographic=orders.geographic and not np.isnan(orders.coordinates).any(),
+            geographic=orders.geographic and not unplaced.any(),
             matrix=matrix,
             service_times=orders.service_times,
             other_demands=other_demands,
