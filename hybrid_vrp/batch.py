@@ -97,7 +97,7 @@ def _batches(problems: Sequence[Problem], time_limit: float | None) -> Iterator[
 
 
 def _solve_batch(solver: "Solver", options: dict[str, Any], batch: list[Problem]) -> list[Solved]:
-    solver.warm_up()  # a new worker's loading is not the first problem's time
+    solver.warm_up()  # a new worker's loading is no problem's time
     if len(batch) == 1 or options.get("mode") == "neural":  # which batches its own many rollouts
         return [_solve(solver, problem, options) for problem in batch]
     start = time.perf_counter()

@@ -16,6 +16,7 @@ from hybrid_vrp.files import StrPath
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.io.text import read_text
 from hybrid_vrp.policy.model import Model
+from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import Search, warm_up
 from hybrid_vrp.solver import Solver
 from hybrid_vrp.training.train import train
@@ -86,7 +87,7 @@ def backtest(
     planners = {name: settings.searching(costs) for name, costs in BASELINES.items()}
     planners |= {name: settings.searching(refitted(name, seed)) for name in VARIANTS}
 
-    prepare: Callable[[], None] = warm_up
+    prepare: Callable[[Problem], None] = _warm_up_search
     if chosen.keys() & {"hybrid", "neural", *sweep}:
         first = replayed[0].date
         ready = _unseen_model(model, first)
@@ -105,7 +106,7 @@ def backtest(
         planners["hybrid"] = settings.solving(solver)
         planners["neural"] = settings.solving(solver, mode="neural")
         planners |= {name: settings.solving(solver, beta=beta) for name, beta in sweep.items()}
-    prepare()
+    prepare(replayed[0].problem)  # once here, not in every worker at the same time
 
     methods_by_name = {name: own or planners.get(name) for name, own in chosen.items()}
     results = executor.run(
@@ -116,6 +117,10 @@ def backtest(
     )
     with closing(results):
         return _gathered(results, [day.date for day in replayed], sweep, progress)
+
+
+def _warm_up_search(problem: Problem) -> None:
+    warm_up(problem.plain)
 
 
 def _gathered(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hybrid_vrp.errors import InfeasibleError, InputError
 from hybrid_vrp.evaluation.baselines import ArcCosts
 from hybrid_vrp.history import History
 from hybrid_vrp.plan import NodeRoutes, Plan
@@ -24,6 +25,7 @@ Planner = Callable[[Problem, History], NodeRoutes | Plan]
 class Method(NamedTuple):
     """A way to plan: from a day's problem and the days before it, a plan or routes of nodes.
 
+    In a named fleet, route `k` is that of vehicle `k`, and is empty if that stays home.
     Raising `InfeasibleError`, or returning routes that break a limit, counts as having no plan.
     """
 
@@ -53,4 +55,13 @@ class Settings:
     def solving(self, solver: "Solver", **options: Any) -> Planner:
         """Plan with `solver`, which keeps to the part of its own history before each day."""
         options = asdict(self) | {"compare": False, "workers": 1} | options
-        return lambda problem, _: solver.solve(problem, **options)
+
+        def plan(problem: Problem, _: History) -> Plan:
+            try:
+                return solver.solve(problem, **options)
+            except InputError as error:
+                if options.get("mode") == "neural" and not problem.plain:
+                    raise InfeasibleError(str(error)) from error  # a limit that it cannot keep
+                raise
+
+        return plan

@@ -2,24 +2,28 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from hybrid_vrp.drivers import Drivers
 from hybrid_vrp.errors import InfeasibleError
 from hybrid_vrp.evaluation.baselines import keeping_arcs
 from hybrid_vrp.evaluation.methods import Planner, Settings
 from hybrid_vrp.evaluation.scores import Outcome
+from hybrid_vrp.fleet import Fleet, Vehicle
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.metrics import arc_difference, route_difference, usual_vehicle_share
 from hybrid_vrp.ordering import canonical_order
 from hybrid_vrp.plan import NodeRoutes, Plan
-from hybrid_vrp.problem import Fleet, Problem
+from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import repair
 from hybrid_vrp.search.costs import distance_costs
 
 CAPACITY_STEP = 1.05
+
+Holder = TypeVar("Holder", Fleet, Vehicle)
 
 
 class Replayed(NamedTuple):
@@ -35,30 +39,32 @@ class Replay:
     planners: dict[str, Planner | None]
     settings: Settings
     exact_fleet: bool
-    warm_up: Callable[[], None]  # keeps a new worker's loading out of the first method's time
+    warm_up: Callable[[Problem], None]  # keeps compiling out of the methods' times
 
     def __call__(self, place: int) -> Replayed:
-        self.warm_up()
         day, relaxed = _as_asked(self.history.days[place], self.exact_fleet)
+        self.warm_up(day.problem)
         return Replayed(day, list(self._outcomes(day, relaxed)))
 
     def _outcomes(self, day: Day, relaxed: bool) -> Iterator[Outcome]:
         earlier = self.history.before(day.date)
-        usual = earlier.usual_vehicles(day.date)
+        usual, drivers = earlier.usual_vehicles(day.date), Drivers.of(day.problem, earlier)
 
         def with_usual_vehicle(routes: NodeRoutes, vehicles: Sequence[str] | None) -> float | None:
             stops = [[day.problem.ids[node] for node in route] for route in routes]
-            return (
-                usual_vehicle_share(stops, vehicles, usual) if vehicles and any(vehicles) else None
-            )
+            return usual_vehicle_share(stops, vehicles, usual) if vehicles else None
 
         def floor(problem: Problem, _: History) -> NodeRoutes:
             """The feasible plan nearest to what was driven: it alone sees the answer."""
-            return self.settings.improve(problem, keeping_arcs(problem, day.routes), [day.routes])
+            costs = keeping_arcs(problem, day.routes)
+            return self.settings.improve(problem, costs, [_by_vehicle(day)])
 
         for name, planner in self.planners.items():
             start = time.perf_counter()
-            plan = _checked(planner or floor, day.problem, earlier)
+            try:
+                plan = _checked((planner or floor)(day.problem, earlier), day.problem, drivers)
+            except InfeasibleError:
+                plan = None
             seconds = time.perf_counter() - start
             yield Outcome(
                 day.date,
@@ -78,14 +84,19 @@ class Replay:
             )
 
 
-def _checked(planner: Planner, problem: Problem, earlier: History) -> Plan | None:
-    try:
-        found = planner(problem, earlier)
-        if isinstance(found, Plan):
-            return Plan.from_nodes(problem, found.nodes, found.vehicles)
-        return Plan.from_nodes(problem, found)
-    except InfeasibleError:
-        return None
+def _checked(found: NodeRoutes | Plan, problem: Problem, drivers: Drivers) -> Plan:
+    """Plain routes go to the vehicles that know them best, or are a named fleet's in its order."""
+    if isinstance(found, Plan):
+        return Plan.from_nodes(problem, found.nodes, found.vehicles)
+    return Plan.from_nodes(problem, found, None if problem.fleet.named else drivers.name(found))
+
+
+def _by_vehicle(day: Day) -> NodeRoutes:
+    """What was driven, as a start for the search."""
+    if not (day.problem.fleet.named and day.vehicles):
+        return day.routes
+    driven = dict(zip(day.vehicles, day.routes, strict=True))
+    return [driven.get(name, ()) for name in day.problem.fleet.names]
 
 
 def _as_asked(day: Day, exact_fleet: bool) -> tuple[Day, bool]:
@@ -100,13 +111,24 @@ def _as_asked(day: Day, exact_fleet: bool) -> tuple[Day, bool]:
         *sorted(zip((renumbered[list(r)].tolist() for r in day.routes), names, strict=True)),
         strict=True,
     )
-    given = Fleet(problem.fleet.capacity, len(day.routes) if exact_fleet else None, exact_fleet)
-    capacity, count = given.capacity, given.vehicles and min(given.vehicles, problem.num_stops)
-    while True:
-        problem = problem.with_fleet(Fleet(capacity, count, exact_fleet))
-        if capacity is None or _has_plan(problem):
-            return Day(problem, routes, day.vehicles and vehicles), problem.fleet != given
-        capacity *= CAPACITY_STEP
+    given = problem.fleet
+    if not given.named:
+        given = replace(given, vehicles=len(day.routes) if exact_fleet else None)
+    fleet = given = replace(given, use_all_vehicles=exact_fleet)
+    if (given.vehicles or 0) > problem.num_stops and given.named:
+        fleet = replace(given, use_all_vehicles=False)
+    elif (given.vehicles or 0) > problem.num_stops:
+        fleet = replace(given, vehicles=problem.num_stops)
+    total = problem.demands.sum()
+    while any((kind.capacity or total) < total for kind in fleet.kinds):
+        if _has_plan(problem.with_fleet(fleet)):
+            break
+        fleet = replace(_roomier(fleet), named=tuple(map(_roomier, fleet.named)))
+    return Day(problem.with_fleet(fleet), routes, day.vehicles and vehicles), fleet != given
+
+
+def _roomier(holder: Holder) -> Holder:
+    return replace(holder, capacity=holder.capacity and CAPACITY_STEP * holder.capacity)
 
 
 def _has_plan(problem: Problem) -> bool:

@@ -47,10 +47,12 @@ class Stopwatch:
     model: Any = None
     device: str = "auto"
     options: dict[str, Any] = field(default_factory=dict)
-    _start_up: tuple[float, float] | None = None
+    _importing: float = 0.0
+    _compiling: float = 0.0
+    _ready_for: set[bool] = field(default_factory=set)
 
     def __call__(self, task: Task) -> Attempt:
-        self._start_up = self._start_up or self._get_ready()
+        self._get_ready(task.problem)
         trace: list[tuple[float, float]] = []
 
         def report(cost: float) -> None:
@@ -70,17 +72,21 @@ class Stopwatch:
         except (InfeasibleError, InputError) as error:
             found = error
         seconds = time.perf_counter() - start
-        return Attempt(found, seconds, _thinned(trace), peak_megabytes(), *self._start_up)
+        return Attempt(
+            found, seconds, _thinned(trace), peak_megabytes(), self._importing, self._compiling
+        )
 
-    def _get_ready(self) -> tuple[float, float]:
-        """Seconds to import, and to compile or load compiled code. A bad option raises here."""
+    def _get_ready(self, problem: Problem) -> None:
+        """Import, and compile or load what `problem` needs. A bad option raises here."""
         start = time.perf_counter()
         import_module("hybrid_vrp.solver" if self.solver == OURS else PEERS[self.solver].module)
         imported = time.perf_counter()
-        if self.solver != OURS:
-            return imported - start, 0.0
-        self._solve(Task(Problem([[0, 0], [0, 1], [1, 0]]), None, 0), imported, lambda cost: None)
-        return imported - start, time.perf_counter() - imported
+        self._importing += imported - start
+        if self.solver == OURS and problem.plain not in self._ready_for:
+            self._ready_for.add(problem.plain)
+            import_module("hybrid_vrp.search").warm_up(problem.plain)
+            self._solve(Task(Problem([[0, 0], [0, 1], [1, 0]]), None, 0), start, lambda cost: None)
+            self._compiling += time.perf_counter() - imported
 
     def _solve(self, task: Task, start: float, report: Report) -> Found:
         from hybrid_vrp.solver import Solver

@@ -115,7 +115,7 @@ def test_backtest_says_what_it_relaxed_and_what_found_no_plan(run, monkeypatch):
     def give_up(*_, **__):
         raise hybrid_vrp.InfeasibleError("no rollout is feasible.")
 
-    monkeypatch.setattr(hybrid_vrp.Solver, "warm_up", lambda self: None)
+    monkeypatch.setattr(hybrid_vrp.Solver, "warm_up", lambda *_: None)
     monkeypatch.setattr(hybrid_vrp.Solver, "solve", give_up)
     history = Path("history.csv")
     history.write_text(history.read_text().replace(",1,3", ",2,3"))

@@ -8,7 +8,8 @@ from hybrid_vrp.errors import InfeasibleError, InputError
 from hybrid_vrp.evaluation import backtest as module
 from hybrid_vrp.evaluation.backtest import backtest, read_days
 from hybrid_vrp.evaluation.methods import Method
-from hybrid_vrp.history import History
+from hybrid_vrp.fleet import Fleet, Vehicle
+from hybrid_vrp.history import Day, History
 from hybrid_vrp.plan import Plan
 from hybrid_vrp.policy.model import Model
 
@@ -178,3 +179,24 @@ def test_workers_give_the_same_plans_and_a_crash_loses_one_day(weekly):
     assert [replace(each, seconds=0) for each in shared.outcomes] == [
         replace(each, seconds=0) for each in alone.outcomes if each.date != doomed
     ]
+
+
+def test_a_baselines_routes_go_to_their_usual_vehicles(weekly):
+    history = History(replace(day, vehicles=("van", "truck")) for day in weekly.days[::2])
+    (outcome,) = backtest(history, methods=["markov"]).outcomes
+    assert outcome.usual_vehicle == 1
+    assert dict(zip(outcome.vehicles, outcome.routes, strict=True))["van"] == ("A", "E", "C")
+
+
+@pytest.mark.parametrize(("large", "relaxed"), [(3, False), (2.9, True)])
+def test_a_day_keeps_its_mixed_fleet(make_day, large, relaxed):
+    fleet = Fleet.of([Vehicle("van", 1), Vehicle("truck", large)])
+    days = [make_day(0, "AB CD"), make_day(1, "ABC D")]
+    mixed = Day(days[1].problem.with_fleet(fleet), days[1].routes, ("truck", "van"))
+    methods = ["neural", "hybrid", "markov", "floor"]
+    result = backtest(History([days[0], mixed]), methods=methods, fine_tune=False)
+    assert result.summaries["neural"].num_unplanned == 1
+    for outcome in result.outcomes[1:]:
+        sizes = dict(zip(outcome.vehicles, map(len, outcome.routes), strict=True))
+        assert (sizes, outcome.relaxed) == ({"van": 1, "truck": 3}, relaxed)
+    assert result.summaries["floor"].arc_difference == 0
