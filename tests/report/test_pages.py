@@ -12,7 +12,6 @@ import pytest
 from full_plan import TOO_LARGE, full_plan
 from PIL import Image
 
-from hybrid_vrp.io import write_plan
 from hybrid_vrp.plan import Plan
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.report.backtest_page import DayPlan, ReplayedDay, backtest_page
@@ -53,7 +52,7 @@ def visit(tab, tmp_path):
         if isinstance(content, bytes):
             path.write_bytes(content)
         else:
-            write_plan(content, path, tiles)
+            content.write(path, tiles=tiles)
         allowed.extend([tiles.partition("{")[0]] if tiles else [])
         tab.set_viewport_size({"width": width, "height": 700})
         tab.goto(path.as_uri())
@@ -122,7 +121,7 @@ def test_routes_and_layers_switch_on_and_off(visit):
     before = painted(page, GHOST)
     page.get_by_label("Show R2").uncheck()
     page.get_by_label("Unfamiliar arcs").uncheck()
-    page.get_by_label("Shortest plan").check()
+    page.get_by_label("Cheapest plan").check()
     assert (painted(page, ORANGE), painted(page, MARKER)) == (0, 0)
     assert painted(page, GHOST) > before + 1000
     page.click("text=Hide all")

@@ -68,7 +68,7 @@ class RouteMap {
   }
 
   moved() {
-    this.tooltip.hidden = true;
+    this.pointAt(null);
     this.redraw();
     if (!this.twin?.view) return;
     const { x, y, zoom } = this.view;
@@ -97,7 +97,7 @@ class RouteMap {
     const context = canvas.getContext("2d");
     context.scale(devicePixelRatio, devicePixelRatio);
     this.tiles?.paint(context, view);
-    new Painter(context, view).paint(this.scene);
+    new Painter(context, view).paint(this.scene, this.pointed);
     this.drawScale();
   }
 
@@ -137,7 +137,7 @@ class RouteMap {
         if (pointers.delete(event.pointerId) && this.travel < 6) this.onPick(this.point(pixel(event)));
       },
       onpointercancel: (event) => pointers.delete(event.pointerId),
-      onpointerleave: (event) => (this.tooltip.hidden ||= event.pointerType === "mouse"),
+      onpointerleave: (event) => event.pointerType === "mouse" && this.pointAt(null),
       ondblclick: (event) => this.zoom(2, ...pixel(event)),
       onkeydown: (event) => this.press(event),
     });
@@ -171,8 +171,7 @@ class RouteMap {
   point([x, y]) {
     const { tooltip, view } = this;
     const hit = this.stopAt([x, y]) ?? this.arcAt([x, y]);
-    tooltip.hidden = !hit;
-    this.canvas.style.cursor = hit ? "pointer" : "";
+    this.pointAt(hit);
     if (hit) {
       fill(tooltip, this.describe(hit));
       const beside = (at, size, room) => Math.max(4, at + 16 + size > room ? at - 16 - size : at + 16);
@@ -180,6 +179,14 @@ class RouteMap {
       tooltip.style.top = `${beside(y, tooltip.offsetHeight, view.height)}px`;
     }
     return hit;
+  }
+
+  pointAt(hit) {
+    const arc = hit?.node === null ? hit : null;
+    if (arc?.route !== this.pointed?.route || arc?.arc !== this.pointed?.arc) this.redraw();
+    this.pointed = arc;
+    this.tooltip.hidden = !hit;
+    this.canvas.style.cursor = hit ? "pointer" : "";
   }
 
   stopAt(pixel) {

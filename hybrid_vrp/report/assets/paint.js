@@ -23,7 +23,8 @@ class Painter {
     this.width = this.room > 4000 ? 2.4 : this.room > 600 ? 1.6 : 1;
   }
 
-  paint({ routes, ghosts = [], missing = [], ringed = [], selected = null }) {
+  /** Draw a scene. `pointed` is the {route, arc} under the pointer, if there is one. */
+  paint({ routes, ghosts = [], missing = [], ringed = [], selected = null }, pointed) {
     const { context } = this;
     const bright = routes.filter((route) => !route.faded);
     context.lineJoin = "round";
@@ -34,21 +35,26 @@ class Painter {
     this.stroke(ghosts.flatMap((walk) => this.arcs(walk)), "#7b8594", this.width * 3.2, 0.3);
     // Where routes are many, their long arcs at the depot would hide all others.
     for (const route of bright) this.route(route, 1, bright.length > 15 ? 0.14 : 1);
+    if (pointed && bright.includes(pointed.route)) {
+      const { route, arc } = pointed;
+      this.stroke(this.arcs(route.walk, (other) => other === arc), route.colour, this.width * 2 + 2);
+    }
     for (const route of bright) this.stops(route);
     this.dots(ringed, bright.some((route) => route.numbered) ? 12 : this.width * 2 + 4, null, INK, 1.5);
     for (const node of missing) this.cross(node);
     this.depot();
+    const shown = [0, ...missing, ...bright.flatMap((route) => route.walk)];
+    const near = [...new Set(shown)].filter((node) => this.view.holds(this.points[node]));
+    const labelled = near.length * PIXELS_PER_LABEL < this.view.width * this.view.height ? near : [];
     if (selected !== null) {
       this.dots([selected], 15, null, INK, 3);
       this.label(selected, 19);
     }
+    // Text over a stop would hide it, or seem to be its name.
+    for (const [x, y] of labelled.map((node) => this.points[node])) this.taken.push([x - 3, y - 3, 6, 6]);
     if (bright.length > 1) bright.forEach((route) => this.name(route));
-    const shown = [0, ...missing, ...bright.flatMap((route) => route.walk)];
-    const near = [...new Set(shown)].filter((node) => this.view.holds(this.points[node]));
-    if (near.length * PIXELS_PER_LABEL < this.view.width * this.view.height) {
-      const gap = bright.some((route) => route.numbered) ? 12 : 8;
-      for (const node of near) if (node !== selected) this.label(node, node ? gap : 12);
-    }
+    const gap = bright.some((route) => route.numbered) ? 12 : 8;
+    for (const node of labelled) if (node !== selected) this.label(node, node ? gap : 12);
   }
 
   /** The visible parts of those arcs of `walk` that `wanted` accepts. */
@@ -160,23 +166,23 @@ class Painter {
     const [longest] = this.arcs(walk, between).sort((a, b) => span(b) - span(a));
     if (!label || !longest || span(longest) < 40) return;
     const [text, font] = [shortened(label), "700 11px"];
-    const [x, y] = [0, 1].map((axis) => 0.65 * longest[0][axis] + 0.35 * longest[1][axis]);
-    const width = this.measure(text, font) + 10;
-    const bounds = [x - width / 2, y - 9, width, 18];
-    if (!this.claim(bounds)) return;
+    const [[[x, y], [toX, toY]], width] = [longest, this.measure(text, font) + 10];
+    const along = (share) => [x + share * (toX - x) - width / 2, y + share * (toY - y) - 9, width, 18];
+    const bounds = [0.35, 0.5, 0.75].map(along).find((place) => this.claim(place));
+    if (!bounds) return;
     this.box(bounds, colour);
-    this.text(text, x, y, font, "#fff");
+    this.text(text, bounds[0] + width / 2, bounds[1] + 9, font, "#fff");
   }
 
   label(node, gap) {
     const [text, font] = [shortened(this.view.ground.ids[node]), node ? "11px" : "700 11px"];
     const [[x, y], width] = [this.points[node], this.measure(text, font) + 4];
     const lefts = [x + gap, x - gap - width].filter((left) => left > 0 && left + width < this.view.width);
-    const sides = lefts.map((left) => [left, y - 12, width, 14]);
+    const sides = [y - 12, y - 2].flatMap((top) => lefts.map((left) => [left, top, width, 14]));
     const bounds = sides.find((side) => this.claim(side));
     if (!bounds) return;
     this.box(bounds, "#ffffffb8");
-    this.text(text, bounds[0] + width / 2, y - 5, font, "#3c4758");
+    this.text(text, bounds[0] + width / 2, bounds[1] + 7, font, "#3c4758");
   }
 }
 

@@ -30,14 +30,14 @@ function shortestNotice() {
   };
   const table = h(
     "table",
-    h("tr", h("th"), h("th.number", "This plan"), h("th.number", "Shortest")),
+    h("tr", h("th"), h("th.number", "This plan"), h("th.number", RIVAL)),
     row("Distance", distance, data.distance, shortest.distance),
     row("Cost", money, data.cost, shortest.cost),
     row("Routes", whole, routes.length, shortest.walks?.length),
     row("Arcs driven before", percent, data.familiarShare, shortest.familiarShare),
   );
-  const unlike = shortest.walks && h("p.soft", `The shortest plan lacks ${percent(shortest.arcDifference)} of this plan's arcs.`);
-  return notice("shortest", false, "Compare with the shortest plan", table, unlike);
+  const unlike = shortest.walks && h("p.soft", `The ${rival} plan lacks ${percent(shortest.arcDifference)} of this plan's arcs.`);
+  return notice("shortest", false, `Compare with the ${rival} plan`, table, unlike);
 }
 
 function routeCard(route) {

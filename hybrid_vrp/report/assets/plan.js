@@ -107,13 +107,13 @@ function start() {
     figure(whole(visits.size), unserved.size ? `of ${count(ids.length - 1, "stop")}` : "stops"),
     figure(distance(data.distance), "distance"),
     data.cost !== null && figure(money(data.cost), "cost"),
-    data.shortest && figure(change(data.shortest.detour), "against the shortest"),
+    data.shortest && figure(change(data.shortest.detour), `distance over the ${rival}`),
     data.familiarShare !== null && figure(percent(data.familiarShare), "of arcs driven before"),
   );
   fill(
     byId("layers"),
     routes.some((route) => route.reasons.length) && layerSwitch("unfamiliar", "marked", "Unfamiliar arcs"),
-    data.shortest?.walks && layerSwitch("shortest", "ghost", "Shortest plan"),
+    data.shortest?.walks && layerSwitch("shortest", "ghost", `${RIVAL} plan`),
     changeOf.size > 0 && layerSwitch("changed", "ring", "Changed stops"),
   );
   fill(byId("notices"), unserved.size > 0 && unservedNotice(), data.changes && changesNotice(), data.shortest && shortestNotice());

@@ -10,6 +10,10 @@ const visits = new Map(
   routes.flatMap((route) => stopsOf(route).map((node, arc) => [node, { route, arc }])),
 );
 
+// The plan that ignores the history minimises cost, which is distance unless vehicles have costs.
+const RIVAL = data.cost === null ? "Shortest" : "Cheapest";
+const rival = RIVAL.toLowerCase();
+
 const CHANGES = { added: "added", moved: "moved here", reordered: "reordered" };
 const changeOf = new Map(
   Object.entries(CHANGES).flatMap(([kind, word]) => (data.changes?.[kind] ?? []).map((id) => [nodeOf.get(id), word])),
