@@ -38,6 +38,7 @@ def test_the_demo_writes_both_pages(shown):
     )
     assert len(report["days"]) == demo.REPLAYED_DAYS
     assert plan["distance"] == pytest.approx(shown.rows[1][1])
+    assert any(reason.startswith("driven on") for reason in plan["routes"][0]["reasons"])
 
 
 def test_the_demo_leaves_a_users_files_alone(tmp_path):
