@@ -65,7 +65,7 @@ class Objective:
         if self.bonuses is None or not stops.size:
             return np.zeros(stops.shape)
         known = vehicles < self.bonuses.shape[0]
-        own = self.bonuses[(vehicles * known).ravel(), stops.ravel()].reshape(stops.shape)
+        own = self.bonuses[(vehicles * known).ravel(), stops.flatten()].reshape(stops.shape)
         return self._best_bonuses[stops] - own * known
 
     @cached_property

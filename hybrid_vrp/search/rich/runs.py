@@ -23,8 +23,9 @@ SPARES = 4
 PASSES = 2  # over a plan that is cut into pieces, at the least
 
 # Temperatures, in `Piece.scale`. A run with few iterations for each stop starts cooler.
-HOT, MIN_HOT, COLD = 3.0, 0.2, 0.05
+HOT, MIN_HOT, COLD = 3.0, 0.5, 0.05
 ITERATIONS_PER_DEGREE = 100  # for each stop
+FIRST_PRICE = 30.0  # of the limits; from a lower one, a short run never gets back within them
 RUN_LENGTH, MIN_RUN, MAX_RUN = 25, 2000, 600_000  # the first times the square of the stops
 ITERATIONS_PER_SECOND = 150_000  # a rough figure, used only to plan runs under a deadline
 
@@ -74,7 +75,7 @@ def complete(
         if in_grace:
             chain.cool(GRACE_ITERATIONS, heat, heat, Budget(), until_complete=True)
         iterations = int(min(budget.effort, 1) * ATTEMPT_ITERATIONS * len(part.stretches))
-        chain.cool(iterations, heat, min(heat, MIN_HOT), budget, until_complete=True)
+        chain.cool(iterations, heat, min(heat, 4 * COLD), budget, until_complete=True)
         if draft.offer(part.in_plan(chain.best_routes())):
             draft.report(budget)
         failures, in_grace = 0 if chain.complete and part.lacks_any else failures + 1, False
@@ -123,7 +124,7 @@ def _anneal(
 ) -> list[list[int]]:
     chain = start()
     if chain.complete:  # or else the prices of the limits would have to climb to that of a stop
-        chain.relax()
+        chain.relax(FIRST_PRICE)
     chain.cool(iterations, hot, COLD, budget)
     return chain.best_routes()
 
