@@ -30,7 +30,7 @@ def days(num_days=250, num_routes=32, stops_a_route=24, num_customers=3000):
         for route, stops in enumerate(served.reshape(num_routes, -1)):
             rows.append(f"{date},R{route},0,Depot,depot,50.1,4.1,0,200,V{route},\n")
             rows += [
-                f"{date},R{route},{i},Café {s},delivery,{at[s]},{s % 9 + 1},200,V{route},Z{s % 40}\n"
+                f"{date},R{route},{i},Café {s},delivery,{at[s]},{s % 9 + 1},200,V{route},{s % 40}\n"
                 for i, s in enumerate(stops, start=1)
             ]
         yield date, "".join(rows)
