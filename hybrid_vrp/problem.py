@@ -256,7 +256,7 @@ class Problem:
     @property
     def service_lengths(self) -> Floats:
         """Service times count as length where time and distance have one unit, as in VRPLIB."""
-        own_unit = self.clock_times or self.speed is not None or self.durations is not None
+        own_unit = self.geographic or self.clock_times or self.speed or self.durations is not None
         return np.zeros(self.num_nodes) if own_unit else self.service_times
 
     @cached_property

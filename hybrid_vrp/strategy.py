@@ -18,7 +18,7 @@ from hybrid_vrp.task import Task
 
 STARTS_KEPT = 8
 DETOUR_TRIALS, TRIAL_EFFORT = 5, 0.4
-AREA_WEIGHT = 0.1  # a stop on a vehicle that never serves it costs this share of an unfamiliar arc
+AREA_WEIGHT = 0.3  # a stop on a vehicle that never serves it costs this share of an unfamiliar arc
 
 # Shares of the time that is left.
 SHORTEST_SHARE = 0.25
