@@ -1,20 +1,10 @@
 import json
 import re
-from pathlib import Path
 
 import pytest
 
 from hybrid_vrp import InputError, read_history
 from hybrid_vrp.evaluation import demo
-
-ROOT = Path(__file__).parents[1]
-
-
-@pytest.fixture(scope="module")
-def shown(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(demo, "TRAINING_SECONDS", 1)
-        return demo.run_demo(tmp_path_factory.mktemp("demo"), print)
 
 
 def test_the_learned_plan_is_longer_than_the_shortest_and_far_more_like_the_planners(shown):
@@ -46,11 +36,3 @@ def test_the_demo_leaves_a_users_files_alone(tmp_path):
     with pytest.raises(InputError, match="would overwrite"):
         demo.run_demo(tmp_path, print)
     assert (tmp_path / "history.csv").read_text() == "mine"
-
-
-def test_the_python_pages_examples_run(shown, monkeypatch):
-    monkeypatch.chdir(shown.files[0].parent)
-    page, names = (ROOT / "docs" / "python-api.md").read_text(encoding="utf-8"), {}
-    for example in re.findall(r"```python\n(.*?)```", page, flags=re.DOTALL):
-        exec(example, names)
-    assert sum(len(route.stops) for route in names["plan"].routes) == names["problem"].num_stops

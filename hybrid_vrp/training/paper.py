@@ -94,14 +94,11 @@ def lesson_of(instances: Instances, symmetry: int = 0) -> Lesson:
     return Lesson(batch, torch.from_numpy(instances.frequencies).float())
 
 
-def _every_start(batch: PlainBatch) -> Tensor:
-    return torch.arange(1, CUSTOMERS + 1, device=batch.points.device).expand(len(batch.points), -1)
-
-
 @torch.no_grad()
 def greedy_tours(policy: Policy, batch: PlainBatch) -> Tensor:
-    """One tour [B, S, T] for each first customer."""
-    return policy.rollout(policy.encode(batch)[1], _every_start(batch)).tours
+    """One tour [B, S, T] for each first customer, from the policy's own first choice on."""
+    memory = policy.encode(batch)[1]
+    return policy.rollout(memory, policy.first_moves(memory, CUSTOMERS, distinct=True)).tours
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
@@ -133,7 +130,7 @@ class PaperCourse:
         batch, recipe, device = lesson.batch, self.recipe, policy.device
         with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
             memory = policy.encode(batch)[1]
-            starts = _every_start(batch)
+            starts = torch.arange(1, CUSTOMERS + 1, device=device).expand(len(batch.points), -1)
             tours = policy.rollout(memory, starts, temperature=1.0, generator=draws).tours
             log_likelihoods = policy.score(memory, tours)[..., 1:].sum(-1)  # the first is forced
         rewards = reward(batch.distances, lesson.frequencies, tours, recipe.reward_beta)

@@ -19,11 +19,10 @@ def test_the_released_count_goes_by_position_and_takes_the_nearest_plan():
     assert released_count(tours, PLANS).tolist() == [[0, 3, 0]]
 
 
-def test_the_blind_pick_is_the_shortest_and_the_other_the_most_alike():
-    line = np.abs(np.subtract.outer(np.arange(4.0), np.arange(4.0)))[None]
-    instances = Instances(np.arange(4)[None], None, None, line, PLANS)
+def test_the_blind_pick_is_the_first_tour_and_the_other_the_most_alike():
+    instances = Instances(np.arange(4)[None], None, None, None, PLANS)
     tours = np.array([[[0, 3, 2, 1, 0, 0], [0, 1, 2, 0, 3, 0]]])
-    # The short tour has 3 arcs that the first plan lacks and 1 that the second lacks. By position
+    # The first tour has 3 arcs that the first plan lacks and 1 that the second lacks. By position
     # it differs from the first plan at 1, 3 and 4, of which only 3 and 4 are next to each other.
     assert np.ravel(score(instances, tours)).tolist() == [(3 + 1) / 2, (0 + 3) / 2, 1, 0]
 

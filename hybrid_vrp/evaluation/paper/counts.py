@@ -7,7 +7,7 @@ import torch
 
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.simulation.paper import Instances
-from hybrid_vrp.training.losses import along_tours, arcs_missing
+from hybrid_vrp.training.losses import arcs_missing
 
 
 class Scores(NamedTuple):
@@ -33,8 +33,6 @@ def equation_3(instances: Instances, tours: Ints) -> Floats:
 
 
 def score(instances: Instances, tours: Ints) -> Scores:
-    """Of each instance's tours [B, S, T], the blind pick is the shortest."""
-    lengths = along_tours(torch.from_numpy(instances.distances), torch.from_numpy(tours))
-    shortest = np.arange(len(tours)), lengths.argmin(-1).numpy()
+    """Of each instance's tours [B, S, T], the blind pick is the first: the method's own start."""
     eq3, released = equation_3(instances, tours), released_count(tours, instances.plans) * 1.0
-    return Scores(eq3[shortest], eq3.min(-1), released[shortest], released.min(-1))
+    return Scores(eq3[:, 0], eq3.min(-1), released[:, 0], released.min(-1))

@@ -29,11 +29,11 @@ def by_policy(policy: Policy, instances: Instances) -> Ints:
 
 
 def by_nearest_neighbour(instances: Instances) -> Ints:
-    """The simulated planner's own rule, on true distances, from every first customer."""
+    """The simulated planner's own rule, on true distances, from each first customer, nearest first."""
     distances, demands = (
         np.repeat(x, CUSTOMERS, 0) for x in (instances.distances, instances.demands)
     )
-    first = np.tile(np.arange(1, CUSTOMERS + 1), len(instances.ids))
+    first = 1 + instances.distances[:, 0, 1:].argsort(kind="stable").ravel()
     return nearest_neighbour(distances, demands, first).reshape(len(instances.ids), CUSTOMERS, -1)
 
 
