@@ -163,7 +163,7 @@ def _paths(arcs: Floats, stays: Floats) -> Floats:
     """The shortest paths from the depot, which also pay for each stop that they pass."""
     from scipy.sparse.csgraph import csgraph_from_dense, dijkstra  # slow to import, seldom needed
 
-    return dijkstra(csgraph_from_dense(arcs + stays[:, None], null_value=np.inf), indices=0)
+    return dijkstra(csgraph_from_dense(arcs + stays[:, None], null_value=np.inf), indices=[0])[0]
 
 
 def _holds(

@@ -128,6 +128,11 @@ class Fleet:
     def names(self) -> tuple[str, ...]:
         return tuple(vehicle.name for vehicle in self.named)
 
+    @property
+    def holders(self) -> "tuple[Fleet | Vehicle, ...]":
+        """All that can set a limit. Quicker than `kinds` to find out whether one does."""
+        return (self, *self.named)
+
     @cached_property
     def kinds(self) -> tuple[Vehicle, ...]:
         """Each named vehicle with every limit that holds for it, or the one unnamed kind."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from hybrid_vrp.problem import Problem
 from hybrid_vrp.route import Route
 
 __all__ = [
+    "ArcCosts",
     "Changes",
     "NodeRoutes",
     "Plan",
@@ -23,6 +25,11 @@ __all__ = [
     "total_distance",
     "violation",
 ]
+
+
+class ArcCosts(Protocol):
+    def __getitem__(self, arcs: Any, /) -> Any:
+        """The costs from `arcs[0]` to `arcs[1]`, broadcast like NumPy indices."""
 
 
 def giant_tour(routes: NodeRoutes) -> np.ndarray:
@@ -41,8 +48,8 @@ def split_tour(tour: Iterable[int]) -> list[list[int]]:
     return [route for route in routes if route]
 
 
-def plan_cost(costs: np.ndarray, routes: NodeRoutes) -> float:
-    """The sum of a matrix of arc costs along `routes`."""
+def plan_cost(costs: ArcCosts, routes: NodeRoutes) -> float:
+    """The sum of arc costs along `routes`."""
     tour = giant_tour(routes)
     return float(costs[tour[:-1], tour[1:]].sum())
 

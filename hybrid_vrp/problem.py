@@ -197,7 +197,7 @@ class Problem:
             raise InputError(f"{what} need travel times: give durations or a speed.")
 
     def _check_fleet(self) -> None:
-        for holder in (self.fleet, *self.fleet.named):
+        for holder in self.fleet.holders:
             for name in holder.capacities.keys() - self.other_demands.keys():
                 raise InputError(f'the fleet limits "{name}", but the stops have no such demand.')
         for verb, rules in (("pinned to", self.pinned), ("barred from", self.barred)):
@@ -266,7 +266,7 @@ class Problem:
 
     @property
     def _has_shifts(self) -> bool:
-        holders = (self.fleet, *self.fleet.named)
+        holders = self.fleet.holders
         shifts = ((each.shift_start, each.shift_end, each.max_duration) for each in holders)
         return any(shift != (None, None, None) for shift in shifts)
 

@@ -110,7 +110,7 @@ class Route:
 
     @property
     def duration(self) -> float | None:
-        return self.schedule and self.schedule.duration
+        return self.schedule.duration if self.schedule else None
 
 
 def _tidy(load: float) -> float:

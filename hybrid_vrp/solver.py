@@ -7,17 +7,17 @@ from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from threading import Event
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from hybrid_vrp import search as local_search
 from hybrid_vrp.batch import Solved, solve_all
 from hybrid_vrp.clock import Clock, Progress
-from hybrid_vrp.earlier import Earlier, StartFrom, named_routes
+from hybrid_vrp.earlier import StartFrom, named_routes
 from hybrid_vrp.errors import HybridVrpError, InputError
 from hybrid_vrp.evidence import Archive, warm_up_evidence
 from hybrid_vrp.executor import Executor
@@ -25,6 +25,7 @@ from hybrid_vrp.files import StrPath
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.history import History
 from hybrid_vrp.neural import best_rollout
+from hybrid_vrp.options import Mode, Options
 from hybrid_vrp.plan import NodeRoutes, Plan, total_cost
 from hybrid_vrp.policy.inference import (
     NODES_PER_BATCH,
@@ -39,12 +40,12 @@ from hybrid_vrp.policy.network import choose_device
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import Search
 from hybrid_vrp.search.costs import distance_costs, preference_costs
-from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings, check_time_limit_and_seed
+from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings
 from hybrid_vrp.strategy import Strategy
 from hybrid_vrp.task import Task
 from hybrid_vrp.workers import usable_cores
 
-Mode = Literal["hybrid", "neural"]
+__all__ = ["Mode", "Solver"]
 
 MAX_STOPS = 50_000
 MAX_MATRIX_STOPS = 10_000  # for the methods that return a number for every arc
@@ -151,57 +152,32 @@ class Solver:
         KeyboardInterrupt
             As usual. Its attribute `plan` is the best plan so far, or None if there is none yet.
         """
-        workers = usable_cores() if workers is None else workers
-        _check_options(mode, search, max_detour, time_limit, seed, workers)
-        _check_together(mode, max_detour, start_from is not None, allow_unserved)
-        _check_size(problem, MAX_STOPS)
-        settings, old = (
-            self._settings(beta),
-            None if start_from is None else named_routes(start_from),
+        options = Options(
+            mode=mode,
+            search=search,
+            settings=self._settings(beta),
+            max_detour=max_detour,
+            start_from=None if start_from is None else named_routes(start_from),
+            allow_unserved=allow_unserved,
+            time_limit=time_limit,
+            seed=seed,
+            workers=usable_cores() if workers is None else workers,
+            compare=compare,
         )
-        if allow_unserved or old is not None or not problem.plain:
-            local_search.warm_up(plain=False)
-        clock, earlier, shortest = Clock(time_limit, stop), None, None
+        _check_size(problem, MAX_STOPS)
+        strategy = None
         try:
+            clock = self._start_clock(problem, options, stop)
             task = Task.of(problem, self._archive, allow_unserved)
-            day, known = task.day, task.known
-            per_stop = FINISHING_SECONDS + DESCRIBING_SECONDS * (day.timed + 2 * bool(known))
-            clock.end -= per_stop * day.num_stops
             if progress:
-                clock.on_best = lambda routes: progress(clock.elapsed(), total_cost(day, routes))
-            heeded = known if settings.beta and day.num_stops else None
-            is_shortest = not heeded and mode == "hybrid" and old is None
-            compare = bool(known) and (compare or max_detour is not None)
-            strategy = Strategy(task, None, settings, clock, search, seed, workers, allow_unserved)
-
-            if heeded and mode == "hybrid":
-                deadline = clock.after(POLICY_SHARE)
-                proposal = proposal or self._propose(task.plain_day, heeded, seed, deadline)
-                strategy = replace(
-                    strategy, chances=proposal.probabilities(settings.rollout_weight)
-                )
-
-            if old is not None:
-                earlier = Earlier.of(old, strategy.objective, problem.fleet.names)
-            if not day.num_stops:
-                return task.plan([], earlier=earlier)
-            if earlier:
-                routes = strategy.replanned(earlier.routes, earlier.names, compare)
-            elif mode == "neural":
-                routes = clock.best = self._rollout(task, heeded, settings, seed, clock.end)
-            elif proposal and heeded and max_detour is not None:
-                routes, shortest = strategy.within_detour(proposal.plans, max_detour)
-            else:
-                deadline = clock.after(STARTS_SHARE)
-                plans = proposal.plans if proposal else self._starts(task.plain_day, seed, deadline)
-                routes = strategy.best(plans, compare and not is_shortest)
-            if compare and shortest is None:
-                shortest = routes if is_shortest else strategy.shortest(routes)
+                clock.on_best = lambda best: progress(clock.elapsed(), total_cost(task.day, best))
+            plans, chances = self._ask_policy(task, options, clock, proposal)
+            strategy = Strategy(task, options, clock, chances)
+            routes, shortest = strategy.run(plans)
         except KeyboardInterrupt as interrupt:
-            vars(interrupt)["plan"] = task.plan(clock.best, None, earlier) if clock.best else None
+            vars(interrupt)["plan"] = strategy and strategy.best_so_far()
             raise
-
-        plan = task.plan(routes, shortest, earlier)
+        plan = task.plan(routes, shortest, strategy.earlier)
         if progress:
             progress(clock.elapsed(), plan.cost)
         return plan
@@ -272,6 +248,36 @@ class Solver:
     def _settings(self, beta: float | None) -> CostSettings:
         return self.model.settings if beta is None else replace(self.model.settings, beta=beta)
 
+    def _start_clock(self, problem: Problem, options: Options, stop: Event | None) -> Clock:
+        """The clock starts after any compiling, and holds back the time to write out the plan."""
+        may_repair = options.allow_unserved or options.start_from is not None
+        if options.mode == "hybrid" and (may_repair or not problem.plain):
+            local_search.warm_up(plain=False)
+        clock, descriptions = (
+            Clock(options.time_limit, stop),
+            problem.timed + 2 * bool(self.history),
+        )
+        clock.end -= (FINISHING_SECONDS + descriptions * DESCRIBING_SECONDS) * problem.num_stops
+        return clock
+
+    def _ask_policy(
+        self, task: Task, options: Options, clock: Clock, given: Proposal | None
+    ) -> tuple[Sequence[NodeRoutes], csr_array | None]:
+        """The policy's plans, and its arc probabilities where they become costs."""
+        day, settings, seed = task.plain_day, options.settings, options.seed
+        heeded = task.known if settings.beta else None
+        if not day.num_stops:
+            return [], None
+        if options.mode == "neural":
+            _check_rollouts_can_keep(task.day)
+            return [best_rollout(self._policy, day, heeded, settings, seed, clock.end)], None
+        if heeded:
+            proposal = given or self._propose(day, heeded, seed, clock.after(POLICY_SHARE))
+            return proposal.plans, proposal.probabilities(settings.rollout_weight)
+        if options.start_from is not None:
+            return [], None
+        return given.plans if given else self._starts(day, seed, clock.after(STARTS_SHARE)), None
+
     def _propose(
         self, day: Problem, known: Archive | None, seed: int, deadline: float = math.inf
     ) -> Proposal:
@@ -289,17 +295,12 @@ class Solver:
         roll = partial(propose, self._policy, day, None, STARTS, with_probabilities=False)
         return roll(seed=seed, deadline=deadline).plans
 
-    def _rollout(
-        self, task: Task, known: Archive | None, settings: CostSettings, seed: int, deadline: float
-    ) -> NodeRoutes:
-        """Neural mode's routes. A route that fits with its way back also fits without it."""
-        day = task.day
-        unkept = [
-            name for name in day.extras if name != "open routes" or day.fleet.max_route_length
-        ]
-        if unkept:
-            raise InputError(f"neural mode cannot plan with {', '.join(unkept)}; use hybrid mode.")
-        return best_rollout(self._policy, task.plain_day, known, settings, seed, deadline)
+
+def _check_rollouts_can_keep(day: Problem) -> None:
+    """They can keep open routes, unless the way back would count towards a limit."""
+    unkept = [name for name in day.extras if name != "open routes" or day.fleet.max_route_length]
+    if unkept:
+        raise InputError(f"neural mode cannot plan with {', '.join(unkept)}; use hybrid mode.")
 
 
 def _check_size(problem: Problem, most: int) -> None:
@@ -308,38 +309,6 @@ def _check_size(problem: Problem, most: int) -> None:
             f"{problem.name or 'the problem'} has {problem.num_stops:,} stops, "
             f"but the limit is {most:,}."
         )
-
-
-def _check_options(
-    mode: str,
-    search: str,
-    max_detour: float | None,
-    time_limit: float | None,
-    seed: int,
-    workers: int,
-) -> None:
-    if mode not in get_args(Mode):
-        raise InputError(f'mode must be hybrid or neural, not "{mode}".')
-    if search not in get_args(Search):
-        raise InputError(f'search must be auto or ortools, not "{search}".')
-    if max_detour is not None and not 0 <= max_detour < math.inf:
-        raise InputError(f"the maximum detour must be 0 or more, not {max_detour}.")
-    check_time_limit_and_seed(time_limit, seed)
-    if not (isinstance(workers, Integral) and workers >= 1):
-        raise InputError(f"workers must be a whole number of 1 or more, not {workers}.")
-
-
-def _check_together(mode: str, max_detour: float | None, replans: bool, omits: bool) -> None:
-    asked = {
-        "a maximum detour": max_detour is not None,
-        "starting from an earlier plan": replans,
-        "leaving stops unserved": omits,
-    }
-    for name, is_asked in asked.items():
-        if is_asked and mode == "neural":
-            raise InputError(f"{name} needs hybrid mode, since neural mode does no search.")
-    if replans and max_detour is not None:
-        raise InputError("a maximum detour cannot hold while an earlier plan is kept as it is.")
 
 
 def _in_own_order(matrix: np.ndarray, order: Ints) -> np.ndarray:

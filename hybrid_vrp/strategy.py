@@ -9,11 +9,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hybrid_vrp.clock import Clock
-from hybrid_vrp.plan import NodeRoutes, plan_cost, total_distance, violation
-from hybrid_vrp.search import Budget, Search, descend, minimise, replan
+from hybrid_vrp.earlier import Earlier
+from hybrid_vrp.options import Options
+from hybrid_vrp.plan import NodeRoutes, Plan, plan_cost, total_distance, violation
+from hybrid_vrp.search import Budget, descend, minimise, replan
 from hybrid_vrp.search.costs import costs_and_rate
 from hybrid_vrp.search.objective import Objective
-from hybrid_vrp.settings import CostSettings
 from hybrid_vrp.task import Task
 
 STARTS_KEPT = 8
@@ -30,33 +31,56 @@ class Strategy:
     """Searches for a task's routes. `chances` are the policy's arc probabilities, if they count."""
 
     task: Task
-    chances: csr_array | None
-    settings: CostSettings
+    options: Options
     clock: Clock
-    search: Search
-    seed: int
-    workers: int
-    allow_unserved: bool
+    chances: csr_array | None
 
     @cached_property
     def objective(self) -> Objective:
         """What the solve minimises."""
-        return self._weighed(self.settings.beta)
+        return self._weighed(self.options.settings.beta)
 
-    def best(self, plans: Sequence[NodeRoutes], compare: bool) -> NodeRoutes:
-        """The routes of least cost, searched from the best of `plans`."""
+    @cached_property
+    def earlier(self) -> Earlier | None:
+        if self.options.start_from is None:
+            return None
+        return Earlier.of(self.options.start_from, self.objective, self.task.problem.fleet.names)
+
+    def run(self, plans: Sequence[NodeRoutes]) -> tuple[NodeRoutes, NodeRoutes | None]:
+        """The answer, given the policy's `plans`, and the shortest routes if they are wanted."""
+        options, known = self.options, bool(self.task.known)
+        compare = known and (options.compare or options.max_detour is not None)
+        if not self.task.day.num_stops:
+            return [], None
+        if self.earlier:
+            routes = self._replanned(self.earlier, compare)
+        elif options.mode == "neural":
+            routes = self.clock.best = plans[0]
+        elif self.chances is None:
+            routes = self._cheapest(plans, compare=False)
+            return routes, routes if compare else None
+        elif options.max_detour is not None:
+            return self._within_detour(plans, options.max_detour)
+        else:
+            routes = self._cheapest(plans, compare)
+        return routes, self._shortened(routes) if compare else None
+
+    def best_so_far(self) -> Plan | None:
+        return self.task.plan(self.clock.best, None, self.earlier) if self.clock.best else None
+
+    def _cheapest(self, plans: Sequence[NodeRoutes], compare: bool) -> NodeRoutes:
         share = (1 - compare * SHORTEST_SHARE) * self._before_areas
         budget = self.clock.budget(share, judge=self.objective.judge)
         routes = self._minimise(self.objective, self._starts(self.objective, plans), budget)
         return self._in_areas(routes, AREAS_SHARE / (AREAS_SHARE + compare * SHORTEST_SHARE))
 
-    def shortest(self, routes: NodeRoutes) -> NodeRoutes:
-        """The routes that `routes` become with no preferences, to compare them with."""
+    def _shortened(self, routes: NodeRoutes) -> NodeRoutes:
+        """What `routes` become with no preferences."""
         if not self.clock.budget().seconds_left():
             return routes
         return self._minimise(self._weighed(0), [routes], self.clock.budget(effort=0.5))
 
-    def within_detour(
+    def _within_detour(
         self, plans: Sequence[NodeRoutes], max_detour: float
     ) -> tuple[NodeRoutes, NodeRoutes]:
         """The most familiar routes that are not too much longer than the shortest, and those.
@@ -71,7 +95,8 @@ class Strategy:
         limit = (1 + max_detour) * total_distance(day, shortest)
         allowed, starts = [shortest], self._starts(self.objective, plans)
         report = clock.budget(judge=judge).report
-        low, high, beta = 0.0, self.settings.beta, self.settings.beta
+        low, beta = 0.0, self.options.settings.beta
+        high = beta
         for trial in range(DETOUR_TRIALS):
             if low == high or not clock.budget().seconds_left():
                 break
@@ -89,14 +114,15 @@ class Strategy:
             routes = self._minimise(self.objective, [routes], budget, max_distance=limit)
         return self._in_areas(routes, 1, limit), shortest
 
-    def replanned(self, old: NodeRoutes, names: Sequence[str], compare: bool) -> NodeRoutes:
-        """Feasible routes as like `old` as can be found, which the vehicles `names` drive."""
-        objective, later = self.objective, itertools.count(0, -1)
-        if self._keeps_areas and len(names):
-            objective = self._with_areas(objective, names)
+    def _replanned(self, earlier: Earlier, compare: bool) -> NodeRoutes:
+        objective, options, later = self.objective, self.options, itertools.count(0, -1)
+        if self._keeps_areas and earlier.names:
+            objective = self._with_areas(objective, earlier.names)
         # Each plan that is reported has fewer changes than the last, even if it costs more.
         budget = self.clock.budget(1 - compare * SHORTEST_SHARE, judge=lambda _: next(later))
-        return replan(objective, old, budget, self.seed, self.workers, self.allow_unserved)
+        return replan(
+            objective, earlier.routes, budget, options.seed, options.workers, options.allow_unserved
+        )
 
     def _minimise(
         self,
@@ -108,19 +134,17 @@ class Strategy:
         return minimise(
             objective,
             starts,
-            search=self.search,
+            search=self.options.search,
             budget=budget,
-            seed=self.seed,
-            workers=self.workers,
+            seed=self.options.seed,
+            workers=self.options.workers,
             max_distance=max_distance,
-            allow_unserved=self.allow_unserved,
+            allow_unserved=self.options.allow_unserved,
         )
 
     def _weighed(self, beta: float) -> Objective:
-        day = self.task.day
-        objective = Objective(
-            day, *costs_and_rate(day, self.chances, replace(self.settings, beta=beta))
-        )
+        day, settings = self.task.day, replace(self.options.settings, beta=beta)
+        objective = Objective(day, *costs_and_rate(day, self.chances, settings))
         if beta and day.fleet.named and self._keeps_areas:
             return self._with_areas(objective, day.fleet.names)
         return objective
@@ -147,7 +171,7 @@ class Strategy:
         if self._before_areas == 1 or not routes:
             return routes
         objective = self._with_areas(self.objective, self.task.drivers.name(routes))
-        return descend(objective, routes, self.clock.budget(share), self.seed, max_distance)
+        return descend(objective, routes, self.clock.budget(share), self.options.seed, max_distance)
 
     def _with_areas(self, objective: Objective, names: Sequence[str]) -> Objective:
         """The objective in which a stop costs less on the vehicles that usually serve it."""

@@ -59,7 +59,8 @@ class Task:
 
     @cached_property
     def drivers(self) -> Drivers:
-        return Drivers.of(self.day, self.known and self.known.history, self.problem.fleet.names)
+        history = self.known.history if self.known else None
+        return Drivers.of(self.day, history, self.problem.fleet.names)
 
     def plan(
         self, routes: NodeRoutes, shortest: NodeRoutes | None = None, earlier: Earlier | None = None
@@ -72,7 +73,7 @@ class Task:
             return plan
         described = with_arcs(self.problem, plan.routes, self.known)
         familiar = [arc.familiar for route in described for arc in route.arcs]
-        plan = replace(plan, routes=described, familiar_share=float(np.mean(familiar or [1])))
+        plan = replace(plan, routes=described, familiar_share=float(np.mean(familiar or [True])))
         if shortest is None:
             return plan
         other = self._checked(shortest)

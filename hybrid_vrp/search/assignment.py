@@ -32,7 +32,7 @@ def assign(
         share = 1 / (1 + np.array([broken[twin] for twin in twin_of]) / len(route))
         for load in problem.loads:
             share *= np.minimum(load.limits[vehicles] / max(load.units[route].sum(), 1), 1)
-        kept[row] = share * problem.allowed[np.ix_(vehicles, route)].sum(axis=1)
+        kept[row] = share * problem.allowed[vehicles[:, None], route].sum(axis=1)
     weight = 100 * (np.abs(costs).max(initial=0) + 1)  # of a stop that can stay on its route
     rows, columns = linear_sum_assignment(costs - weight * kept)
     return {int(vehicles[column]): given[row] for row, column in zip(rows, columns, strict=True)}

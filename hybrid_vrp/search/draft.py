@@ -53,13 +53,17 @@ class Draft:
         return self.problem.fleet.use_all_vehicles * int((self.sizes == 0).sum())
 
     @property
+    def lacking(self) -> tuple[int, int]:
+        return self.num_idle, len(self.missing)
+
+    @property
     def rank(self) -> tuple[int, int, float]:
         """Lower is better."""
-        return self.num_idle, len(self.missing), self.objective.measure(self.used())[0]
+        return *self.lacking, self.objective.measure(self.used())[0]
 
     @property
     def complete(self) -> bool:
-        return not (self.num_idle or len(self.missing))
+        return self.lacking == (0, 0)
 
     @property
     def acceptable(self) -> bool:

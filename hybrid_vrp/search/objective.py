@@ -3,22 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from hybrid_vrp.geometry import Floats, Ints
-from hybrid_vrp.plan import NodeRoutes, giant_tour
+from hybrid_vrp.plan import ArcCosts, NodeRoutes, giant_tour
 from hybrid_vrp.problem import Problem
 
 MISSING_PRICE = 2.0**46  # more than any plan costs
 TIE_BREAK_RATE = 1e-3  # where only fixed costs count, all distance weighs this share of one
-
-
-class ArcCosts(Protocol):
-    def __getitem__(self, arcs: Any) -> Any:
-        """The costs from `arcs[0]` to `arcs[1]`, broadcast like NumPy indices."""
 
 
 @dataclass(frozen=True)

@@ -60,12 +60,6 @@ class Cut(NamedTuple):
     stretches: list[list[int]]  # the stops of each node
     vehicles: list[int]  # in the draft
 
-    @property
-    def lacks_any(self) -> bool:
-        """Whether it starts without a stop, or without a vehicle that must be used."""
-        idle = self.piece.idle_price > 0 and not all(self.start)
-        return idle or sum(map(len, self.start)) < len(self.stretches) - 1
-
     def in_plan(self, routes: list[list[int]]) -> dict[int, list[int]]:
         stops = ([stop for node in route for stop in self.stretches[node]] for route in routes)
         return dict(zip(self.vehicles, stops, strict=True))

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from hybrid_vrp.feasibility import NodeRoutes
 from hybrid_vrp.geometry import Floats, Ints
+from hybrid_vrp.plan import ArcCosts, NodeRoutes
 from hybrid_vrp.search.budget import Budget
 from hybrid_vrp.search.draft import MISSING, Draft
-from hybrid_vrp.search.objective import ArcCosts, Objective
+from hybrid_vrp.search.objective import Objective
 from hybrid_vrp.search.rich import runs
 
 MOVE_PRICE = 3  # of a stop on another vehicle, in new arcs, beside the arcs that it makes new

@@ -58,9 +58,8 @@ class Chain:
     def complete(self) -> bool:
         """Whether the best routes serve every stop, with every vehicle that must be used."""
         sizes = self.state.best_tours[:, 0]
-        return sizes.sum() == len(self.piece.costs) - 2 and (
-            sizes.all() or not self.piece.idle_price
-        )
+        all_served = sizes.sum() == len(self.piece.costs) - 2
+        return bool(all_served and (sizes.all() or not self.piece.idle_price))
 
     def best_routes(self) -> list[list[int]]:
         """The best routes met that keep the limits. They may lack stops."""

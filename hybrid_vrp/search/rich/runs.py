@@ -76,9 +76,10 @@ def complete(
             chain.cool(GRACE_ITERATIONS, heat, heat, Budget(), until_complete=True)
         iterations = int(min(budget.effort, 1) * ATTEMPT_ITERATIONS * len(part.stretches))
         chain.cool(iterations, heat, min(heat, 4 * COLD), budget, until_complete=True)
+        lacking = draft.lacking
         if draft.offer(part.in_plan(chain.best_routes())):
             draft.report(budget)
-        failures, in_grace = 0 if chain.complete and part.lacks_any else failures + 1, False
+        failures, in_grace = 0 if draft.lacking < lacking else failures + 1, False
 
 
 def search(
