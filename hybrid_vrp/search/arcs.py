@@ -10,12 +10,18 @@ from hybrid_vrp.search.compiled import inlined, inner
 from hybrid_vrp.search.costs import MAX_COST
 from hybrid_vrp.search.instance import LENGTH_UNITS, METRICS, Instance
 
+PLAIN = True
 NEAREST, DIMACS, GLOBE = map(METRICS.index, ("nearest", "dimacs", "globe"))
 
 
 @inlined
 def is_dense(instance: Instance) -> bool:
-    return len(instance.costs) > 0
+    return True if PLAIN else len(instance.costs) > 0
+
+
+@inlined
+def limited(instance: Instance) -> bool:
+    return False if PLAIN else instance.limits_length
 
 
 @inlined

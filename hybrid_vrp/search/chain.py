@@ -23,28 +23,8 @@ from hybrid_vrp.search.state import (
 )
 from hybrid_vrp.problem import CAPACITY_UNITS
 
-STRICT_PRICE = 1e3  # times the base price: a limit is then broken only where it must be
-KNOBS[:19] = [
-    10,
-    10,
-    0.5,
-    20,
-    0,
-    4 / 11,
-    8 / 11,
-    10 / 11,
-    12,
-    -1e9,
-    1,
-    0.1,
-    0,
-    0,
-    0.3,
-    0.5,
-    8,
-    0.2,
-    0.03,
-]
+STRICT_PRICE = 1e4  # times the base price: a limit is then broken only where it must be
+KNOBS[:27] = [11, 15, 0.5, 30, 0, 4/11, 8/11, 10/11, 6, -1e9, 1, 0.5, 0, 20, 0.3, 0.5, 64, 0.2, 0.03, 1.0, 0.1, 1, 0, 0, 0, 0, 4]
 
 
 class Chain:
@@ -62,7 +42,7 @@ class Chain:
 
     def __init__(self, instance: Instance, start: NodeRoutes, rng: np.random.Generator) -> None:
         self.instance, self.rng = instance, rng.spawn(1)[0]
-        self.stops = np.arange(1, len(instance.loads))
+        self.stops = instance.site_of.argsort()[1:]
         self.prices = STRICT_PRICE * instance.base_prices
         self.least_detour = np.zeros(len(instance.loads), dtype=np.int64)
         self.tour = self.best_tour = giant_tour(_tidy(instance, start))
@@ -75,8 +55,8 @@ class Chain:
 
     def anneal(self, iterations: int, hot: float, cold: float, goal: int = -1) -> None:
         """Search on, at temperatures in `Instance.scale`. A feasible cost of `goal` is enough."""
-        state, scale = self._empty_state(), self.instance.scale
-        loop.anneal(self.instance, state, self.tour, iterations, hot * scale, cold * scale, goal)
+        state = self._empty_state()
+        loop.anneal(self.instance, state, self.tour, iterations, float(hot), float(cold), goal)
         self.tour, self.cost = self._read(state.nodes["next"]), int(state.totals["cost"])
         if state.counters["best_cost"] < self.best_cost:
             self.best_tour = self._read(state.best_next)
@@ -103,7 +83,7 @@ class Chain:
             least = vehicles if self.instance.min_routes else 0
             part.instance = self.instance._replace(min_routes=least, max_routes=vehicles)
             part.tour = np.append(self.tour[:-1][group_at == group], 0)
-            part.stops, part.best_cost = part.tour[part.tour > 0], NO_COST
+            part.stops, part.best_cost = self.stops[np.isin(self.stops, part.tour)], NO_COST
             parts.append(part)
         return parts
 
@@ -124,7 +104,7 @@ class Chain:
         numbers = np.arange(size + num_routes)
         nodes, routes = np.zeros(len(numbers), NODE), np.zeros(num_routes, ROUTE)
         nodes["prev"] = nodes["next"] = numbers
-        nodes["route"][size:] = range(num_routes)
+        nodes["route"][size:], nodes["site"][:size] = np.arange(num_routes), self.instance.site_of
         routes["room"], routes["room"][NO_ROUTE] = CAPACITY_UNITS, -np.inf
         counters, pending = np.zeros(1, COUNTERS)[0], np.zeros(size, np.uint32)
         counters["best_cost"], counters["random"] = self.best_cost, self.rng.integers(2**63)
@@ -145,7 +125,7 @@ class Chain:
             cuts=np.zeros(2 * MAX_REMOVED, np.uint32),
             sort_keys=np.zeros(MAX_REMOVED, np.int64),
             least_detour=self.least_detour,
-            log=np.empty(len(numbers) + 5 * size, np.uint32),  # a move logs a stop 5 times at most
+            log=np.empty(len(numbers) + 5 * size + 300, np.uint32),  # a move logs a stop 5 times at most
             best_next=numbers,
             knobs=KNOBS,
         )

@@ -43,23 +43,20 @@ class SparseCosts:
         return len(self), len(self)
 
     @cached_property
-    def sorted_arcs(self) -> Ints:
-        """`listed`, by source and then by target."""
-        return self.listed[:, np.argsort(self.listed[0] * len(self) + self.listed[1])]
-
-    @cached_property
-    def _keys(self) -> Ints:
-        return self.sorted_arcs[0] * len(self) + self.sorted_arcs[1]
+    def _table(self) -> Ints:
+        """A key for each listed arc, in rising order, and the arc's cost."""
+        keys = self.listed[0] * len(self) + self.listed[1]
+        return np.array([keys, self.listed[2]]).take(keys.argsort(), axis=1)
 
     def __getitem__(self, arcs: tuple[ArrayLike, ArrayLike]) -> NDArray[np.int32]:
         sources, targets = (np.asarray(nodes, dtype=np.int64) for nodes in arcs)
         costs = self.per_distance * self.problem.distances(sources, targets)
         costs += np.where((sources == 0) | (targets == 0), self.at_depot, self.between_stops)
         costs = np.rint(np.minimum(costs, MAX_COST))
-        if len(self._keys):
-            keys = sources * len(self) + targets
-            at = np.minimum(self._keys.searchsorted(keys), len(self._keys) - 1)
-            costs = np.where(self._keys[at] == keys, self.sorted_arcs[2, at], costs)
+        if self.listed.size:
+            (keys, listed), wanted = self._table, sources * len(self) + targets
+            at = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
+            costs = np.where(keys[at] == wanted, listed[at], costs)
         return np.where(sources == targets, 0, costs).astype(np.int32)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:

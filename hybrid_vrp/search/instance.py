@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.geometry import Floats, Ints, Rounding
-from hybrid_vrp.problem import LENGTH_TOLERANCE, Problem
+from hybrid_vrp.problem import CAPACITY_UNITS, LENGTH_TOLERANCE, Problem
 from hybrid_vrp.search.costs import Costs, SparseCosts
 from hybrid_vrp.search.neighbours import cost_scale, neighbours, positions, row_blocks
+from hybrid_vrp.search.regions import local_order
 
 NUM_NEIGHBOURS = 64  # enough to reach a few other routes from the middle of a long one
 NUM_SPARSE_NEIGHBOURS = 40  # finding them is most of a large problem's set-up
@@ -40,6 +41,7 @@ METRICS = (*get_args(Rounding), "globe")
 class Instance(NamedTuple):
     """Everything that stays the same during a search. Node 0 is the depot."""
 
+    site_of: NDArray[np.uint32]  # each node's number in the tables of arcs: near nodes lie together
     costs: NDArray[np.int32]  # empty if the costs are sparse: the next three then give them
     sites: Any  # SITE records: each node's position, and the range of its listed arcs
     listed: Any  # LISTED_ARC records
@@ -73,15 +75,18 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
     formula["length_unit"] = unit
     matrix = costs_into = np.zeros((0, 0), np.int32)
     sites, listed, distances = np.zeros(0, SITE), np.zeros(0, LISTED_ARC), np.zeros((0, 0), int)
+    order = np.append(0, local_order(costs))
+    site_of = order.argsort()
     if isinstance(costs, SparseCosts):
-        sites, listed = _sparse_tables(costs, formula)
+        sites, listed = _sparse_tables(costs, site_of, formula)
     else:
-        costs = matrix = _checked(costs)
+        costs = _checked(costs)
+        matrix = costs[order].take(order, axis=1)
         costs_into = matrix if np.array_equal(matrix, matrix.T) else np.ascontiguousarray(matrix.T)
         if limits_length:
             distances = np.empty(costs.shape, dtype=np.int64)
             for rows in row_blocks(len(nodes)):
-                distances[rows] = units(problem.distances(nodes[rows, None], nodes))
+                distances[rows] = units(problem.distances(order[rows, None], order))
 
     near = neighbours(problem, costs, NUM_NEIGHBOURS if len(matrix) else NUM_SPARSE_NEIGHBOURS)
     table = np.empty(near.shape, NEIGHBOUR)
@@ -91,8 +96,11 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
     scale, service = cost_scale(costs, near), units(problem.service_times)
     arc = units(problem.distances(nodes[:, None], near[:, :5] if near.size else 0)).mean()
     typical_stop = [problem.load_units.mean(), arc + service.mean(), arc, 1]
+    round_trip = costs[0, nodes].mean() + costs[nodes, 0].mean()
+    limits = np.array([CAPACITY_UNITS, max(max_length, 1), np.inf, 1], dtype=float)
     max_routes = min(int(fleet.vehicles or len(nodes)), problem.num_stops)
     return Instance(
+        site_of=site_of.astype(np.uint32),
         costs=matrix,
         sites=sites,
         listed=listed,
@@ -108,7 +116,7 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
         min_routes=max_routes if fleet.use_all_vehicles else 0,
         max_routes=max_routes,
         scale=scale,
-        base_prices=BASE_PRICE * scale / np.maximum(typical_stop, 1),
+        base_prices=scale / np.maximum(typical_stop, 1) + round_trip / limits,
     )
 
 
@@ -118,18 +126,19 @@ def _checked(costs: np.ndarray) -> NDArray[np.int32]:
         raise InputError(f"costs must be from 0 to {ceiling}, not from {least} to {most}.")
     if costs.diagonal().any():
         raise InputError("the cost from a node to itself must be 0.")
-    return np.require(costs, np.int32, ["C", "W"])  # another layout would compile the loop anew
+    return np.asarray(costs, np.int32)
 
 
-def _sparse_tables(costs: SparseCosts, formula: Any) -> tuple[np.ndarray, np.ndarray]:
+def _sparse_tables(costs: SparseCosts, site_of: Ints, formula: Any) -> tuple[np.ndarray, np.ndarray]:
     """The sites and the listed arcs. Also fills in `formula`."""
     problem = costs.problem
     for name in ("per_distance", "at_depot", "between_stops"):
         formula[name] = getattr(costs, name)
     formula["metric"] = METRICS.index("globe" if problem.geographic else problem.rounding)
     sites, listed = np.empty(len(costs), SITE), np.empty(costs.listed.shape[1], LISTED_ARC)
-    sites["x"], sites["y"], sites["z"] = positions(problem).T
-    sources, listed["target"], listed["cost"] = costs.sorted_arcs
+    sites["x"][site_of], sites["y"][site_of], sites["z"][site_of] = positions(problem).T
+    arcs = np.vstack([site_of[costs.listed[:2]], costs.listed[2]])
+    sources, listed["target"], listed["cost"] = arcs[:, np.argsort(arcs[0] << 32 | arcs[1])]
     bounds = sources.searchsorted(np.arange(len(costs) + 1))
     sites["first_arc"], sites["end_arc"] = bounds[:-1], bounds[1:]
     return sites, listed

@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+from hybrid_vrp.problem import CAPACITY_UNITS
+
 from hybrid_vrp.geometry import Ints
 from hybrid_vrp.search.compiled import entry, inlined, inner
 from hybrid_vrp.search.instance import Instance
@@ -9,7 +12,7 @@ from hybrid_vrp.search.reconnect import reconnect
 from hybrid_vrp.search.recreate import recreate, sort_pending
 from hybrid_vrp.search.ruin import ruin
 from hybrid_vrp.search.state import (
-    NO_ROUTE,
+    DISTANCE,
     NUM_LIMITS,
     State,
     after,
@@ -25,7 +28,7 @@ from hybrid_vrp.search.state import (
     uniform,
 )
 
-MIN_PRICE, MAX_PRICE = 0.001, 1e6  # times the base price
+MIN_PRICE, MAX_PRICE = 0.1, 1e7  # times the base price
 
 
 @entry
@@ -40,35 +43,38 @@ def anneal(
 ) -> None:
     """Search from a giant tour while the temperature falls from `hot` to `cold`, or until `goal`."""
     _build(instance, state, tour)
-    num_stops = len(state.stops)
-    rise, fall = math.exp(state.knobs[17] / num_stops), math.exp(-state.knobs[18] / num_stops)
-    temperature, cooling = hot, (cold / hot) ** (1 / max(iterations, 1))
-    centre = 0
+    num_stops, pace = len(state.stops), len(state.stops) / max(iterations, 1)
+    position, temperature = uniform(state) * num_stops, hot
     for iteration in range(iterations):
-        if state.counters.best_cost <= goal:
-            break
-        centre = _next_centre(instance, state, centre, iteration)
+        if iteration % 32 == 0:
+            if state.counters.best_cost <= goal:
+                break
+            temperature = hot * (cold / hot) ** (iteration / iterations)
+            _adjust_prices(instance, state, temperature, 32 / num_stops)
+        centre = _draw_centre(instance, state, position + pace * iteration)
         # The threshold is drawn first, so that a hopeless change can be dropped half way.
-        slack = -temperature * math.log(1 - uniform(state))
+        slack = -temperature * instance.scale * math.log(1 - uniform(state))
         threshold = objective(instance, state) + slack
         if uniform(state) < state.knobs[14]:
-            done = reconnect(instance, state, centre, slack)
-            if not done:
+            if not reconnect(instance, state, centre, slack):
                 continue
+            if not state.knobs[25] or state.totals.overload <= state.saved_totals.overload or objective(instance, state) < threshold:
+                _settle(instance, state, threshold)
+                continue
+            state.knobs[30] += 1
+            if state.knobs[24] < uniform(state):
+                centre = _overloaded_stop(instance, state)
+            mark = True
         else:
-            ruin(instance, state, centre)
-            sort_pending(instance, state)
-            done = recreate(instance, state, threshold, uniform(state) < state.knobs[11])
-        if done:
+            mark = False
+        ruin(instance, state, centre, mark)
+        sort_pending(instance, state)
+        if recreate(instance, state, threshold, uniform(state) < state.knobs[11]):
+            if mark and objective(instance, state) < threshold and state.totals.cost != state.saved_totals.cost:
+                state.knobs[31] += 1
             _settle(instance, state, threshold)
         else:
             undo(state)
-        _adjust_prices(instance, state, rise, fall)
-        temperature = (
-            hot * math.exp(math.log(cold / hot) * iteration / iterations)
-            if iteration % 64 == 0
-            else temperature
-        )
 
 
 @entry
@@ -86,14 +92,23 @@ def read_tour(successors: Ints, num_nodes: int, tour: Ints) -> int:
 
 
 @inlined
-def _next_centre(instance: Instance, state: State, last: int, iteration: int) -> int:
-    if iteration % int(state.knobs[16]) and instance.neighbours.shape[1]:
-        near = (
-            instance.neighbours[last, below(state, min(instance.neighbours.shape[1], 16))].stop + 0
-        )
-        if route_of(state, near) != NO_ROUTE:
-            return near
-    return state.stops[below(state, len(state.stops))] + 0
+def _draw_centre(instance: Instance, state: State, position: float) -> int:
+    if state.totals.overload and uniform(state) < state.knobs[20]:
+        return _overloaded_stop(instance, state)
+    index = int(position) + below(state, int(state.knobs[16]))
+    return state.stops[np.uint32(index) % np.uint32(len(state.stops))] + 0
+
+
+@inner
+def _overloaded_stop(instance: Instance, state: State) -> int:
+    end = state.counters.routes_end + 0
+    route = below(state, end)
+    while state.routes[route].load <= CAPACITY_UNITS:
+        route = route + 1 if route + 1 < end else 0
+    node = depot_of(instance, route)
+    for _ in range(1 + below(state, state.routes[route].size)):
+        node = after(state, node)
+    return node
 
 
 @inlined
@@ -135,9 +150,10 @@ def _settle(instance: Instance, state: State, threshold: float) -> None:
 
 
 @inlined
-def _adjust_prices(instance: Instance, state: State, rise: float, fall: float) -> None:
+def _adjust_prices(instance: Instance, state: State, temperature: float, sweeps: float) -> None:
     amounts = excess(instance, state)
     for limit in range(NUM_LIMITS):
-        price, base = state.prices[limit], instance.base_prices[limit]
-        price *= rise if amounts[limit] else fall
-        state.prices[limit] = min(max(price, MIN_PRICE * base), MAX_PRICE * base)
+        base = instance.base_prices[limit]
+        least = state.knobs[26] / temperature if limit < DISTANCE else MIN_PRICE
+        price = state.prices[limit] * math.exp(sweeps * (state.knobs[17] if amounts[limit] else -state.knobs[18]))
+        state.prices[limit] = min(max(price, least * base), MAX_PRICE * base)

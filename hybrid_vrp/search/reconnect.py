@@ -61,7 +61,7 @@ def _move_stretch(
 ) -> bool:
     """Move the best stretch that begins at `target` to just after `source`."""
     left, right = before(state, target), after(state, source)
-    opening = link_cost(instance, source, target) - state.nodes[source].arc - state.nodes[left].arc
+    opening = link_cost(instance, state, source, target) - state.nodes[source].arc - state.nodes[left].arc
     best, node, load = 0, target, 0
     for count in range(1, MAX_STRETCH + 1):
         if node == source or not is_stop(instance, node):
@@ -70,7 +70,7 @@ def _move_stretch(
         toll = _load_toll(state, target, source, load)
         if toll > 0 and toll + opening > allowance + state.nodes[node].arc:
             break
-        closing = link_cost(instance, node, right) + link_cost(instance, left, after(state, node))
+        closing = link_cost(instance, state, node, right) + link_cost(instance, state, left, after(state, node))
         added = opening + closing - state.nodes[node].arc + toll
         if added < allowance:
             best, allowance = count, added
@@ -86,7 +86,7 @@ def _swap_tails(
 ) -> bool:
     """Let two routes trade what follows `source` for what begins at `target`."""
     left, right = before(state, target), after(state, source)
-    added = link_cost(instance, source, target) + link_cost(instance, left, right)
+    added = link_cost(instance, state, source, target) + link_cost(instance, state, left, right)
     added -= state.nodes[source].arc + state.nodes[left].arc
     if added >= allowance + state.prices[LOAD] * state.totals.overload:
         return False
@@ -107,13 +107,13 @@ def _reverse_stretch(
 ) -> bool:
     """Reverse the stops after `source` up to `target`, if `target` comes later on their route."""
     first, right = after(state, source), after(state, target)
-    added = link_cost(instance, source, target) + link_cost(instance, first, right)
+    added = link_cost(instance, state, source, target) + link_cost(instance, state, first, right)
     added -= state.nodes[source].arc + state.nodes[target].arc
     node, count = first, 1
     while node != target:
         if count == MAX_STRETCH or not is_stop(instance, node):
             return False
-        added += link_cost(instance, after(state, node), node) - state.nodes[node].arc
+        added += link_cost(instance, state, after(state, node), node) - state.nodes[node].arc
         node, count = after(state, node), count + 1
     if added < allowance:
         _transfer(instance, state, first, count, source, np.bool_(True))
@@ -136,7 +136,7 @@ def _load_toll(state: State, giver: int, taker: int, load: int) -> float:
         return 0.0
     change = extra_excess(state.routes[route_of(state, giver)].load, -load, CAPACITY_UNITS)
     change += extra_excess(state.routes[route_of(state, taker)].load, load, CAPACITY_UNITS)
-    return state.prices[LOAD] * change
+    return state.prices[LOAD] * (change if change > state.knobs[25] or change < 0 else 0)
 
 
 @inner

@@ -6,7 +6,7 @@ follow in its low bits. The best is then a plain minimum, which needs no branch.
 
 import numpy as np
 
-from hybrid_vrp.search.arcs import arc_cost, cost_into, is_dense
+from hybrid_vrp.search.arcs import arc_cost, cost_into, limited
 from hybrid_vrp.search.compiled import inlined, inner
 from hybrid_vrp.search.instance import Instance
 from hybrid_vrp.search.state import (
@@ -28,6 +28,7 @@ from hybrid_vrp.search.state import (
     objective,
     random_bits,
     route_of,
+    site,
     uniform,
 )
 
@@ -48,15 +49,13 @@ def sort_pending(instance: Instance, state: State) -> None:
     keys, count, order = state.sort_keys, state.counters.num_pending + 0, uniform(state)
     by_load = -1 if state.knobs[5] <= order < state.knobs[6] else 0
     by_depot = 0 if order < state.knobs[6] else -1 if order < state.knobs[7] else 1
-    for index in range(MAX_REMOVED):
-        keys[index] = 2**63 - 1
     for index in range(count):
         stop = state.pending[index] + 0
-        key = by_load * (instance.loads[stop] >> 10) + by_depot * arc_cost(instance, 0, stop)
+        key = by_load * (instance.loads[stop] >> 10) + by_depot * arc_cost(instance, 0, site(state, stop))
         keys[index] = (key << 8 | random_bits(state) >> 23) << NODE_BITS | stop
     for index in range(count):  # counting the smaller keys needs no branch either
         key, rank = keys[index], 0
-        for other in range(MAX_REMOVED):
+        for other in range(count):
             rank += keys[other] < key
         state.pending[rank] = key & NODE_MASK
 
@@ -88,20 +87,13 @@ def recreate(instance: Instance, state: State, threshold: float, thorough: bool)
 def _cheapest_place(instance: Instance, state: State, stop: int, thorough: bool) -> int:
     best, near = NOWHERE, instance.neighbours[stop]
     load, price = float(instance.loads[stop]), state.prices[LOAD]
-    count = min(int(state.knobs[8]), len(near))
-    if is_dense(instance) and not instance.limits_length:
-        for rank in range(count):
-            n = near[rank]
-            best = min(
-                best, _beside(instance, state, stop, n.stop + 0, n.into, n.onward, load, price)
-            )
-    else:
-        for rank in range(count):
-            n = near[rank]
-            best = min(
-                best, _beside(instance, state, stop, n.stop + 0, n.into, n.onward, load, price)
-            )
-    out, back = arc_cost(instance, 0, stop), cost_into(instance, 0, stop)
+    least, alpha = int(state.knobs[8]), int(state.knobs[19] * 2**NODE_BITS)
+    for rank in range(min(int(state.knobs[13]), len(near))):
+        n = near[rank]
+        if rank >= least and (n.into - near[0].into) * alpha > best:
+            break
+        best = min(best, _beside(instance, state, stop, n.stop + 0, n.into, n.onward, load, price))
+    out, back = arc_cost(instance, 0, site(state, stop)), cost_into(instance, 0, site(state, stop))
     if (best >> NODE_BITS) >= state.knobs[9] * instance.scale:
         for index in range(0, state.counters.num_cuts, 2):
             best = min(
@@ -109,17 +101,11 @@ def _cheapest_place(instance: Instance, state: State, stop: int, thorough: bool)
             )
             if state.knobs[10]:
                 gap = state.cuts[index + 1] + 0
-                row = gap if gap < len(instance.loads) else 0
-                into, onward = cost_into(instance, stop, row), arc_cost(instance, stop, row)
+                row = site(state, gap)
+                into, onward = cost_into(instance, site(state, stop), row), arc_cost(instance, site(state, stop), row)
                 best = min(best, _beside(instance, state, stop, gap, into, onward, load, price))
-        if state.routes[route_of(state, best & NODE_MASK)].room < load:
-            for rank in range(count, min(int(state.knobs[13]), len(near))):
-                n = near[rank]
-                best = min(
-                    best, _beside(instance, state, stop, n.stop + 0, n.into, n.onward, load, price)
-                )
-            if thorough:
-                best = min(best, _scan_routes(instance, state, stop))
+        if thorough and state.routes[route_of(state, best & NODE_MASK)].room < load:
+            best = min(best, _scan_routes(instance, state, stop))
     if state.totals.num_routes < instance.max_routes:
         wanted = state.totals.num_routes < instance.min_routes
         if wanted or out + back < best >> NODE_BITS:
@@ -136,7 +122,7 @@ def _cheapest_place(instance: Instance, state: State, stop: int, thorough: bool)
 def _scan_routes(instance: Instance, state: State, stop: int) -> int:
     """The best place at either end of a route that has room."""
     best, load, end = NOWHERE, float(instance.loads[stop]), state.counters.routes_end + 0
-    out, back = arc_cost(instance, 0, stop), cost_into(instance, 0, stop)
+    out, back = arc_cost(instance, 0, site(state, stop)), cost_into(instance, 0, site(state, stop))
     first = 1 + below(state, max(end - NUM_SCANNED, 0))
     for route in range(first, min(first + NUM_SCANNED, end)):
         if state.routes[route].room >= load and state.routes[route].size:
@@ -163,9 +149,9 @@ def _beside(
     overload = load - state.routes[node.route].room
     toll = price * (overload if overload > 0 else 0.0)
     surcharge = int(toll if toll < 2.0**41 else 2.0**41)
-    behind = into + arc_cost(instance, stop, node.next_site + 0) - node.arc
-    ahead = onward + cost_into(instance, stop, node.prev_site + 0) - node.arc_in
-    if instance.limits_length and node.route != NO_ROUTE:
+    behind = into + arc_cost(instance, site(state, stop), node.next_site + 0) - node.arc
+    ahead = onward + cost_into(instance, site(state, stop), node.prev_site + 0) - node.arc_in
+    if limited(instance) and node.route != NO_ROUTE:
         behind += _length_price(instance, state, stop, anchor)
         ahead += _length_price(instance, state, stop, node.prev + 0)
     return min(behind << NODE_BITS | anchor, ahead << NODE_BITS | node.prev) + (
@@ -175,7 +161,7 @@ def _beside(
 
 @inlined
 def _length_price(instance: Instance, state: State, stop: int, left: int) -> int:
-    distance = extra_distance(instance, left, stop, after(state, left))
+    distance = extra_distance(instance, state, left, stop, after(state, left))
     length = state.routes[route_of(state, left)].length
     overlength = extra_excess(length, distance + instance.service[stop], instance.max_length)
     overdistance = extra_excess(state.totals.distance, distance, instance.max_distance)

@@ -1,4 +1,4 @@
-"""Groups of neighbouring routes, which threads can improve side by side."""
+"""Groups of neighbouring stops or routes, found from the costs alone."""
 
 import numpy as np
 
@@ -7,26 +7,33 @@ from hybrid_vrp.search.costs import Costs
 
 
 def route_groups(tour: Ints, costs: Costs, count: int, rng: np.random.Generator) -> Ints:
-    """A group's number for each route of a giant tour: at most `count` groups of like size.
-
-    Routes are halved again and again by which of two random stops they lie nearer to, which needs
-    no coordinates and puts the borders somewhere else each time.
-    """
+    """A group's number for each route of a giant tour: at most `count` groups of like size."""
     ends = np.flatnonzero(tour == 0)
-    sizes, middles = np.diff(ends) - 1, tour[(ends[:-1] + ends[1:]) // 2]
-    groups = np.zeros(len(sizes), dtype=np.int64)
+    return _groups(tour[(ends[:-1] + ends[1:]) // 2], np.diff(ends) - 1, costs, count, rng)
 
-    def divide(routes: Ints, first: int, count: int) -> None:
-        if count == 1 or len(routes) == 1:
-            groups[routes] = first
+
+def local_order(costs: Costs) -> Ints:
+    """The stops in an order that keeps most neighbours close together."""
+    stops, count = np.arange(1, len(costs)), min(len(costs) // 16 + 1, 256)
+    groups = _groups(stops, np.ones_like(stops), costs, count, np.random.default_rng(0))
+    return stops[groups.argsort(kind="stable")]
+
+
+def _groups(stops: Ints, sizes: Ints, costs: Costs, count: int, rng: np.random.Generator) -> Ints:
+    """Halve the stops again and again, by which of two random ones they lie nearer to."""
+    groups = np.zeros(len(stops), dtype=np.int64)
+
+    def divide(members: Ints, first: int, count: int) -> None:
+        if count == 1 or len(members) == 1:
+            groups[members] = first
             return
-        poles = rng.choice(middles[routes], (2, 1), replace=False)
-        one, other = costs[poles, middles[routes]].astype(float)
-        routes = routes[np.argsort(one**2 - other**2, kind="stable")]
-        stops, half = sizes[routes].cumsum(), count // 2
-        cut = 1 + np.abs(stops[:-1] - stops[-1] * half / count).argmin()
-        divide(routes[:cut], first, half)
-        divide(routes[cut:], first + half, count - half)
+        poles = rng.choice(stops[members], (2, 1), replace=False)
+        one, other = costs[poles, stops[members]].astype(float)
+        members = members[np.argsort(one**2 - other**2)]
+        summed, half = sizes[members].cumsum(), count // 2
+        cut = 1 + np.abs(summed[:-1] - summed[-1] * half / count).argmin()
+        divide(members[:cut], first, half)
+        divide(members[cut:], first + half, count - half)
 
-    divide(np.arange(len(sizes)), 0, count)
+    divide(np.arange(len(stops)), 0, count)
     return np.unique(groups, return_inverse=True)[1]

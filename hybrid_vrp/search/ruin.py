@@ -21,7 +21,7 @@ from hybrid_vrp.search.state import (
 
 
 @inlined
-def ruin(instance: Instance, state: State, centre: int) -> None:
+def ruin(instance: Instance, state: State, centre: int, mark: bool) -> None:
     """Move some stops near `centre` from the routes to `state.pending`."""
     own, num_routes = state.counters, state.totals.num_routes
     max_string = min(state.knobs[1], len(state.stops) / num_routes)
@@ -33,7 +33,7 @@ def ruin(instance: Instance, state: State, centre: int) -> None:
         size = state.routes[route].size
         # With fewer routes than strings, a route has to give several.
         if route == NO_ROUTE or (
-            size < state.saved_routes[route].size and num_strings < num_routes
+            _is_cut(instance, state, route) and num_strings < num_routes
         ):
             continue
         length = 1 + int(uniform(state) * min(size, max_string))
@@ -45,6 +45,11 @@ def ruin(instance: Instance, state: State, centre: int) -> None:
         num_strings -= 1
         if num_strings == 0:
             break
+
+
+@inlined
+def _is_cut(instance: Instance, state: State, route: int) -> bool:
+    return state.routes[route].size < state.saved_routes[route].size
 
 
 @inlined

@@ -44,7 +44,7 @@ def savings_routes(instance: Instance, costs: Costs) -> list[list[int]]:
 @entry
 def _join(instance: Instance, stops: np.ndarray, first: Ints, second: Ints) -> None:
     """Link each pair in turn if both are ends, of two routes that fit in one."""
-    num_routes = len(stops) - 1
+    num_routes, site = len(stops) - 1, instance.site_of
     for stop in stops:
         num_routes -= ((stop.one > 0) + (stop.other > 0)) / 2
     for index in range(len(first)):
@@ -56,8 +56,8 @@ def _join(instance: Instance, stops: np.ndarray, first: Ints, second: Ints) -> N
         if num_routes <= instance.min_routes:
             break
         if instance.limits_length:
-            length += arc_length(instance, i, j)
-            legs = arc_length(instance, 0, a.far_end) + arc_length(instance, b.far_end, 0)
+            length += arc_length(instance, site[i], site[j])
+            legs = arc_length(instance, 0, site[a.far_end]) + arc_length(instance, site[b.far_end], 0)
             if length + legs > instance.max_length:
                 continue
         a.one, a.other, b.one, b.other = j, a.one, i, b.one
@@ -70,7 +70,7 @@ def _join(instance: Instance, stops: np.ndarray, first: Ints, second: Ints) -> N
 @entry
 def _walk(instance: Instance, stops: np.ndarray, tour: Ints) -> None:
     """Write the routes into a giant tour of zeros, each in its cheaper direction."""
-    end = 1
+    end, site = 1, instance.site_of
     for first in range(1, len(stops)):
         if stops[first].other or stops[first].far_end < first:
             continue
@@ -78,12 +78,12 @@ def _walk(instance: Instance, stops: np.ndarray, tour: Ints) -> None:
             end,
             0,
             first,
-            arc_cost(instance, 0, first) - arc_cost(instance, first, 0),
+            arc_cost(instance, 0, site[first]) - arc_cost(instance, site[first], 0),
         )
         while node:
             tour[end] = node
             last, node, end = node, stops[node].one + stops[node].other - last, end + 1
-            dearer += arc_cost(instance, last, node) - arc_cost(instance, node, last)
+            dearer += arc_cost(instance, site[last], site[node]) - arc_cost(instance, site[node], site[last])
         if dearer > 0:
             for offset in range((end - start) // 2):
                 left, right = start + offset, end - 1 - offset

@@ -10,7 +10,7 @@ import numpy as np
 
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.problem import CAPACITY_UNITS
-from hybrid_vrp.search.arcs import arc_cost, arc_length
+from hybrid_vrp.search.arcs import arc_cost, arc_length, limited
 from hybrid_vrp.search.compiled import inlined, inner
 from hybrid_vrp.search.instance import Instance
 
@@ -25,7 +25,7 @@ NO_COST = 2**62  # `best_cost` until a feasible plan is found
 MAX_REMOVED = 48  # in one iteration
 
 # A site is a node's row in the costs, which is 0 for every depot. `arc` is the cost to `next`.
-_LINKS = [(name, "u4") for name in ("prev", "next", "prev_site", "next_site", "route", "unused")]
+_LINKS = [(name, "u4") for name in ("prev", "next", "prev_site", "next_site", "route", "site")]
 NODE = np.dtype([*_LINKS, ("arc", "i4"), ("arc_in", "i4")])
 ROUTE = np.dtype([("size", "i8"), ("load", "i8"), ("length", "i8"), ("room", "f8")])
 TOTALS = np.dtype([(n, "i8") for n in ("cost", "distance", "overload", "overlength", "num_routes")])
@@ -111,18 +111,18 @@ def is_stop(instance: Instance, node: int) -> bool:
 
 
 @inlined
-def site(instance: Instance, node: int) -> int:
-    return node if is_stop(instance, node) else 0
+def site(state: State, node: int) -> int:
+    return state.nodes[node].site + 0
 
 
 @inlined
-def link_cost(instance: Instance, source: int, target: int) -> int:
-    return arc_cost(instance, site(instance, source), site(instance, target))
+def link_cost(instance: Instance, state: State, source: int, target: int) -> int:
+    return arc_cost(instance, site(state, source), site(state, target))
 
 
-@inner
-def extra_distance(instance: Instance, left: int, stop: int, right: int) -> int:
-    left, right = site(instance, left), site(instance, right)
+@inlined
+def extra_distance(instance: Instance, state: State, left: int, stop: int, right: int) -> int:
+    left, stop, right = site(state, left), site(state, stop), site(state, right)
     through = arc_length(instance, left, stop) + arc_length(instance, stop, right)
     return through - arc_length(instance, left, right)
 
@@ -171,14 +171,15 @@ def _log(state: State, node: int) -> None:
 @inlined
 def _link(instance: Instance, state: State, source: int, target: int) -> int:
     """Make the arc and return its cost."""
-    cost, tail, head = link_cost(instance, source, target), state.nodes[source], state.nodes[target]
-    tail.next, tail.next_site, tail.arc = target, site(instance, target), cost
-    head.prev, head.prev_site, head.arc_in = source, site(instance, source), cost
+    cost, tail, head = link_cost(instance, state, source, target), state.nodes[source], state.nodes[target]
+    tail.next, tail.next_site, tail.arc = target, site(state, target), cost
+    head.prev, head.prev_site, head.arc_in = source, site(state, source), cost
     return cost
 
 
 @inlined
-def _add_load(state: State, route: Any, size: int, load: int) -> None:
+def _add_load(state: State, number: int, size: int, load: int) -> None:
+    route = state.routes[number]
     state.totals.num_routes += (route.size == 0) - (route.size + size == 0)
     state.totals.overload += extra_excess(route.load, load, CAPACITY_UNITS)
     route.size += size
@@ -202,9 +203,9 @@ def insert(instance: Instance, state: State, stop: int, left: int) -> None:
     new = _link(instance, state, left, stop) + _link(instance, state, stop, right)
     state.totals.cost += new - old
     state.nodes[stop].route = number
-    _add_load(state, state.routes[number], 1, instance.loads[stop])
-    if instance.limits_length:
-        distance = extra_distance(instance, left, stop, right)
+    _add_load(state, number, 1, instance.loads[stop])
+    if limited(instance):
+        distance = extra_distance(instance, state, left, stop, right)
         _add_length(instance, state, state.routes[number], distance, instance.service[stop])
 
 
@@ -219,8 +220,8 @@ def remove(instance: Instance, state: State, first: int, most: int) -> int:
     start = state.counters.num_pending + 0
     while count < most and is_stop(instance, node):
         following = after(state, node)
-        if instance.limits_length:
-            distance = extra_distance(instance, left, node, following)
+        if limited(instance):
+            distance = extra_distance(instance, state, left, node, following)
             _add_length(instance, state, route, -distance, -instance.service[node])
         _log(state, node)
         state.pending[start + count] = node
@@ -232,7 +233,7 @@ def remove(instance: Instance, state: State, first: int, most: int) -> int:
     _log(state, left)
     _log(state, node)
     state.totals.cost += _link(instance, state, left, node) - old
-    _add_load(state, route, -count, -load)
+    _add_load(state, route_of(state, left), -count, -load)
     return node
 
 
@@ -261,8 +262,8 @@ def _copy_changes(state: State, nodes: Any, routes: Any, to_nodes: Any, to_route
     for index in range(state.counters.num_committed, state.counters.num_logged):
         a, b = nodes[state.log[index]], to_nodes[state.log[index]]
         c, d = routes[a.route], to_routes[a.route]
-        b.prev, b.next, b.prev_site, b.next_site, b.route, b.unused, b.arc, b.arc_in = (
-            a.prev, a.next, a.prev_site, a.next_site, a.route, a.unused, a.arc, a.arc_in,
+        b.prev, b.next, b.prev_site, b.next_site, b.route, b.site, b.arc, b.arc_in = (
+            a.prev, a.next, a.prev_site, a.next_site, a.route, a.site, a.arc, a.arc_in,
         )  # fmt: skip
         d.size, d.load, d.length, d.room = c.size, c.load, c.length, c.room
 
