@@ -1,36 +1,48 @@
-"""Runs the compiled loop: temperatures, chains, threads and the clock."""
+"""Runs the compiled loop: chains, temperatures, threads and the clock."""
 
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
 from hybrid_vrp.plan import NodeRoutes
+from hybrid_vrp.search.breeding import EXCHANGE, RENEWAL, breed
 from hybrid_vrp.search.budget import Budget
 from hybrid_vrp.search.chain import Chain
 from hybrid_vrp.search.costs import Costs
 from hybrid_vrp.search.instance import NO_LIMIT, Instance
 from hybrid_vrp.search.regions import route_groups
+from hybrid_vrp.search.state import NO_COST
 
-# Temperatures, in `Instance.scale`. A run with few iterations for each stop has no time to recover
+# Temperatures, in `Instance.scale`. A run with few iterations for its size has no time to recover
 # from great heat, so it starts cooler.
-HOT, MIN_HOT, COLD = 2.0, 0.1, 0.02
-ITERATIONS_PER_DEGREE = 300  # for each stop
+MIN_HOT, MAX_HOT, COLD = 0.05, 2.0, 0.03
+HEAT = 0.45  # times the root of the iterations for each pair of stops, among at most HEATED_STOPS
+HEATED_STOPS = 1000
+POLISH_HOT = 0.15
 
-# A run stops gaining after about this many iterations times the fourth power of the number of
-# stops (8,000 for 30 stops, a million for 100). Beyond that, several shorter runs do better.
-RUN_LENGTH, MIN_RUN = 0.01, 2000
-MAX_CHAINS = 32
+# Beyond this many iterations for each stop, a run gains less than several shorter ones that are
+# then bred. Small problems get there sooner: at RUN_LENGTH times the square of the stops.
+RUN_PER_STOP, RUN_LENGTH, MIN_RUN = 3500, 0.15, 1000
+MIN_CHAINS, MAX_CHAINS = 4, 32
+MIN_BRED_STOPS, MIN_BRED_ROUTES = 60, 4
+ANNEALING_SHARE, BREEDING_SHARE = 0.5, 0.85  # each of what is left; the rest polishes the best
+RENEWAL_RATE = 0.12
 
 PART_STOPS, PART_ROUTES = 120, 3  # the least that a thread's share of a plan should have
 COUNTED_PART_STOPS, MAX_COUNTED_PARTS = 250, 8  # without a deadline, whatever the workers
 
-SLICE_ITERATIONS = 20_000  # some hundredths of a second, after which Ctrl-C is heard
+SLICE_ITERATIONS = 20_000  # a hundredth of a second, after which Ctrl-C is heard
 MIN_SLICE_ITERATIONS = 100  # under a deadline, the first slice and the last ones
-ITERATIONS_PER_SECOND = 1_200_000  # a rough figure, used only to plan runs under a deadline
+MAX_SLICE_SECONDS = 0.2
+ITERATIONS_PER_SECOND = 1_600_000  # a rough figure, used only to plan runs under a deadline
+
+best_cost = attrgetter("best_cost")
 
 
 def search(
@@ -44,92 +56,144 @@ def search(
     """The best feasible routes met by chains that begin at the starts in turn."""
     if not budget.seconds_left():
         return None
-    num_stops = len(instance.loads) - 1
-    iterations = _planned_iterations(num_stops, budget, workers)
-    threads = None if budget.deadline is None else workers
-    num_chains, num_parts = _layout(instance, len(starts[0]), iterations, threads)
-    origins = [Chain(instance, start, rng) for start in starts[:num_chains]]
-    chains = [origins[index % len(origins)].fork() for index in range(num_chains)]
-    for chain in chains:
-        chain.relax()
-    per_chain, reported = iterations / num_chains, math.inf
-    slices = _slices(int(per_chain / num_parts), budget)
     pool = ThreadPoolExecutor(workers)
     try:
-        for count, *progress in slices:
-            hot, cold = (temperature(per_chain / num_stops, share) for share in progress)
-            step = partial(Chain.anneal, iterations=count, hot=hot, cold=cold)
-            _advance(chains, costs, num_parts, partial(pool.map if workers > 1 else map, step))
-            best = min(chains, key=lambda chain: chain.best_cost)
-            if best.best_cost < reported and (routes := best.best_routes()):
-                reported = best.best_cost
-                budget.report(routes)
+        threads = None if budget.deadline is None else workers
+        run = _Run(instance, costs, rng, threads, pool.map if workers > 1 else map)
+        return run.search(starts, budget)
     finally:
         pool.shutdown(cancel_futures=True)
-    return min(chains, key=lambda chain: chain.best_cost).best_routes()
 
 
 def cool(chain: Chain, iterations: int) -> None:
     """One whole run of one chain."""
     chain.relax()
-    for count, *progress in _slices(iterations, Budget()):
-        hot, cold = (temperature(iterations / len(chain.stops), share) for share in progress)
+    hottest = _hottest(iterations, len(chain.stops))
+    for count, *progress in _slices(iterations, Budget(), SLICE_ITERATIONS):
+        hot, cold = (_temperature(hottest, share) for share in progress)
         chain.anneal(count, hot, cold)
 
 
-def temperature(iterations_per_stop: float, progress: float) -> float:
-    hottest = min(max(iterations_per_stop / ITERATIONS_PER_DEGREE, MIN_HOT), HOT)
-    return float(hottest * (COLD / hottest) ** min(progress, 1))
+@dataclass
+class _Run:
+    """One search. Without a deadline `threads` is None: nothing may then depend on the workers."""
+
+    instance: Instance
+    costs: Costs
+    rng: np.random.Generator
+    threads: int | None
+    map: Callable[..., Iterator]
+    reported: int = NO_COST
+
+    @property
+    def num_stops(self) -> int:
+        return len(self.costs) - 1
+
+    def search(self, starts: Sequence[NodeRoutes], budget: Budget) -> list[list[int]] | None:
+        num_routes = len(starts[0])
+        breeds = self.num_stops >= MIN_BRED_STOPS and num_routes >= MIN_BRED_ROUTES
+        breeds &= self.instance.max_distance == NO_LIMIT  # that limit ties all routes together
+        num_chains = self._num_chains(budget.share(ANNEALING_SHARE if breeds else 1), breeds)
+        origins = [Chain(self.instance, start, self.rng) for start in starts[:num_chains]]
+        chains = [origins[index % len(origins)].fork() for index in range(num_chains)]
+        if num_chains == 1 or not breeds:
+            return self._anneal(chains, budget).best_routes()
+        self._anneal(chains, budget.share(ANNEALING_SHARE))
+        budget = budget.rest(ANNEALING_SHARE)
+        feasible = [chain for chain in chains if chain.best_cost < NO_COST]
+        if not feasible:
+            return self._anneal(chains[:1], budget).best_routes()
+        best = min(self._breed(feasible, budget.share(BREEDING_SHARE)), key=best_cost)
+        best.tour = best.best_tour
+        return self._anneal([best], budget.rest(BREEDING_SHARE), POLISH_HOT).best_routes()
+
+    def _iterations(self, budget: Budget) -> float:
+        if self.threads:
+            return ITERATIONS_PER_SECOND * budget.seconds_left() * self.threads
+        # About 0.04 s for 30 stops, 0.6 s for 150 and 3 s for 1,000, on one core.
+        stops = self.num_stops
+        return budget.effort * max(min(50 * stops**2, 6000 * stops, 4e6 + 800 * stops), MIN_RUN)
+
+    def _num_chains(self, budget: Budget, breeds: bool) -> int:
+        per_stop = min(RUN_LENGTH * self.num_stops**2, RUN_PER_STOP if breeds else math.inf)
+        count = min(self._iterations(budget) / max(per_stop * self.num_stops, MIN_RUN), MAX_CHAINS)
+        if count < (MIN_CHAINS if breeds else 2):
+            return 1
+        threads = self.threads or 1
+        return max(round(count / threads), 1) * threads
+
+    def _layout(self, chains: list[Chain]) -> tuple[list[Chain], int]:
+        """Chains for all threads, and into how many parts each is cut."""
+        num_routes = np.count_nonzero(chains[0].tour == 0) - 1
+        most = max(min(self.num_stops // PART_STOPS, num_routes // PART_ROUTES), 1)
+        if len(chains) > 1 or self.instance.max_distance < NO_LIMIT:
+            most = 1
+        if self.threads is None:
+            parts = min(most, self.num_stops // COUNTED_PART_STOPS, MAX_COUNTED_PARTS)
+            return chains, max(parts, 1)
+        parts = min(most, self.threads)
+        return chains + [chains[0].fork() for _ in range(len(chains), self.threads // parts)], parts
+
+    def _anneal(self, chains: list[Chain], budget: Budget, hottest: float | None = None) -> Chain:
+        """Cool all chains together, and return the best."""
+        chains, num_parts = self._layout(chains)
+        iterations = self._iterations(budget) / len(chains)
+        hottest = hottest or _hottest(iterations, self.num_stops)
+        for chain in chains:
+            chain.relax()
+        longest = max(SLICE_ITERATIONS, 2 * self.num_stops)  # each slice first links up the routes
+        for count, *progress in _slices(int(iterations / num_parts), budget, longest):
+            hot, cold = (_temperature(hottest, share) for share in progress)
+            step = partial(Chain.anneal, iterations=count, hot=hot, cold=cold)
+            if num_parts == 1:
+                list(self.map(step, chains))
+            else:
+                cuts = [c.split(route_groups(c.tour, self.costs, num_parts, c.rng)) for c in chains]
+                list(self.map(step, [part for parts in cuts for part in parts]))
+                for chain, parts in zip(chains, cuts, strict=True):
+                    chain.join(parts)
+            self._report(chains, budget)
+        return min(chains, key=best_cost)
+
+    def _breed(self, chains: list[Chain], budget: Budget) -> list[Chain]:
+        """Let the chains trade routes, while ever fewer of them stay."""
+        planned, spent, first = self._iterations(budget), 0, len(chains)
+        while budget.seconds_left() and (self.threads or spent < planned):
+            left = self._iterations(budget) if self.threads else planned - spent
+            kept = max(round(first * (left / planned + 0.2)), 2, self.threads or 1)
+            chains = sorted(chains, key=best_cost)[:kept]
+            renews = len(chains) == 1 or self.rng.random() < RENEWAL_RATE
+            shifts = [0 if renews else self.rng.integers(1, len(chains)) for _ in chains]
+            donors = [chains[index - shift].best_tour for index, shift in enumerate(shifts)]
+            step = partial(breed, costs=self.costs, trial=RENEWAL if renews else EXCHANGE)
+            spent += sum(self.map(step, chains, donors))
+            self._report(chains, budget)
+        return chains
+
+    def _report(self, chains: list[Chain], budget: Budget) -> None:
+        best = min(chains, key=best_cost)
+        if best.best_cost < self.reported and (routes := best.best_routes()):
+            self.reported = best.best_cost
+            budget.report(routes)
 
 
-def _advance(
-    chains: list[Chain], costs: Costs, num_parts: int, run: Callable[[list[Chain]], Iterator[None]]
-) -> None:
-    """One slice of every chain, each cut afresh into parts that can run side by side."""
-    if num_parts == 1:
-        list(run(chains))
-        return
-    splits = [
-        chain.split(route_groups(chain.tour, costs, num_parts, chain.rng)) for chain in chains
-    ]
-    list(run([part for parts in splits for part in parts]))
-    for chain, parts in zip(chains, splits, strict=True):
-        chain.join(parts)
+def _hottest(iterations: float, num_stops: int) -> float:
+    per_pair = iterations / num_stops / min(num_stops, HEATED_STOPS)
+    return min(max(HEAT * math.sqrt(per_pair), MIN_HOT), MAX_HOT)
 
 
-def _planned_iterations(num_stops: int, budget: Budget, workers: int) -> float:
-    if budget.deadline is not None:
-        return ITERATIONS_PER_SECOND * budget.seconds_left() * workers
-    return budget.effort * max(
-        min(min(70 * num_stops, 4000) * num_stops, 4e6 + 500 * num_stops), MIN_RUN
-    )
+def _temperature(hottest: float, progress: float) -> float:
+    return float(hottest * min(COLD / hottest, 0.15) ** min(progress, 1))
 
 
-def _layout(
-    instance: Instance, num_routes: int, iterations: float, threads: int | None
-) -> tuple[int, int]:
-    """The number of chains, and of the parts of each: with `threads`, so that all have work."""
-    num_stops = len(instance.loads) - 1
-    wanted = min(max(int(iterations / max(RUN_LENGTH * num_stops**4, MIN_RUN)), 1), MAX_CHAINS)
-    most = min(num_stops // PART_STOPS, num_routes // PART_ROUTES)
-    if wanted > 1 or instance.max_distance < NO_LIMIT:  # that limit ties all routes together
-        most = 1
-    if threads is None:
-        return wanted, max(min(most, num_stops // COUNTED_PART_STOPS, MAX_COUNTED_PARTS), 1)
-    parts = max(count for count in range(1, max(most, 1) + 1) if threads % count == 0)
-    side_by_side = threads // parts
-    return side_by_side * math.ceil(wanted / side_by_side), parts
-
-
-def _slices(iterations: int, budget: Budget) -> Iterator[tuple[int, float, float]]:
+def _slices(iterations: int, budget: Budget, longest: int) -> Iterator[tuple[int, float, float]]:
     """Each slice's iterations, and the share of the run that is done before and after it.
 
     By the clock, slices shrink towards the deadline, so that none runs far past it.
     """
     if budget.deadline is None:
-        size = min(SLICE_ITERATIONS, iterations // 8 + 2000)
-        for done in range(0, iterations, size):
-            count = min(size, iterations - done)
+        for done in range(0, iterations, longest):
+            count = min(longest, iterations - done)
             if budget.seconds_left():
                 yield count, done / iterations, (done + count) / iterations
         return
@@ -139,6 +203,6 @@ def _slices(iterations: int, budget: Budget) -> Iterator[tuple[int, float, float
         yield count, (now - began) / span, (now + expected - began) / span
         before, now = now, time.perf_counter()
         speed = count / max(now - before, 1e-6)
-        seconds = min(budget.deadline - now, 0.2)
-        count = max(min(int(speed * seconds), SLICE_ITERATIONS), MIN_SLICE_ITERATIONS)
+        seconds = min(0.8 * (budget.deadline - now), MAX_SLICE_SECONDS)
+        count = max(min(int(speed * seconds), longest), MIN_SLICE_ITERATIONS)
         expected = count / speed

@@ -1,4 +1,4 @@
-"""One arc's cost and length in compiled code: from a matrix, or worked out if the costs are sparse."""
+"""The cost and the length of an arc between two sites: from a matrix, or else worked out."""
 
 import math
 from typing import Any
@@ -10,18 +10,12 @@ from hybrid_vrp.search.compiled import inlined, inner
 from hybrid_vrp.search.costs import MAX_COST
 from hybrid_vrp.search.instance import LENGTH_UNITS, METRICS, Instance
 
-PLAIN = True
 NEAREST, DIMACS, GLOBE = map(METRICS.index, ("nearest", "dimacs", "globe"))
 
 
 @inlined
 def is_dense(instance: Instance) -> bool:
-    return True if PLAIN else len(instance.costs) > 0
-
-
-@inlined
-def limited(instance: Instance) -> bool:
-    return False if PLAIN else instance.limits_length
+    return len(instance.costs) > 0
 
 
 @inlined

@@ -45,3 +45,7 @@ class Budget:
         if self.deadline is None:
             return replace(self, effort=self.effort * fraction)
         return replace(self, deadline=self.deadline - (1 - fraction) * self.seconds_left())
+
+    def rest(self, fraction: float) -> "Budget":
+        """What is left once `share(fraction)` is spent."""
+        return replace(self, effort=self.effort * (1 - fraction))

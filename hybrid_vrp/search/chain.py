@@ -8,11 +8,12 @@ import numpy as np
 
 from hybrid_vrp.geometry import Ints
 from hybrid_vrp.plan import NodeRoutes, giant_tour, split_tour
+from hybrid_vrp.problem import CAPACITY_UNITS
 from hybrid_vrp.search import loop
 from hybrid_vrp.search.instance import Instance
+from hybrid_vrp.search.regions import routes_of
 from hybrid_vrp.search.state import (
     COUNTERS,
-    KNOBS,
     MAX_REMOVED,
     NO_COST,
     NO_ROUTE,
@@ -21,10 +22,9 @@ from hybrid_vrp.search.state import (
     TOTALS,
     State,
 )
-from hybrid_vrp.problem import CAPACITY_UNITS
 
 STRICT_PRICE = 1e4  # times the base price: a limit is then broken only where it must be
-KNOBS[:27] = [11, 15, 0.5, 30, 0, 4/11, 8/11, 10/11, 6, -1e9, 1, 0.5, 0, 20, 0.3, 0.5, 64, 0.2, 0.03, 1.0, 0.1, 1, 0, 0, 0, 0, 4]
+RELAXED_PRICE = 5.0
 
 
 class Chain:
@@ -51,16 +51,20 @@ class Chain:
 
     def relax(self) -> None:
         """Lower the prices to where breaking a limit can be a step to cheaper routes."""
-        self.prices = self.instance.base_prices.copy()
+        self.prices = RELAXED_PRICE * self.instance.base_prices
 
     def anneal(self, iterations: int, hot: float, cold: float, goal: int = -1) -> None:
         """Search on, at temperatures in `Instance.scale`. A feasible cost of `goal` is enough."""
         state = self._empty_state()
-        loop.anneal(self.instance, state, self.tour, iterations, float(hot), float(cold), goal)
+        loop.anneal(self.instance, state, self.tour, iterations, (float(hot), float(cold)), goal)
         self.tour, self.cost = self._read(state.nodes["next"]), int(state.totals["cost"])
         if state.counters["best_cost"] < self.best_cost:
-            self.best_tour = self._read(state.best_next)
-            self.best_cost = int(state.counters["best_cost"])
+            self.offer(self._read(state.best_next), int(state.counters["best_cost"]))
+
+    def offer(self, tour: Ints, cost: int) -> None:
+        """Note a feasible plan."""
+        if cost < self.best_cost:
+            self.best_tour, self.best_cost = tour, cost
 
     def best_routes(self) -> list[list[int]] | None:
         return None if self.best_cost == NO_COST else split_tour(self.best_tour.tolist())
@@ -72,27 +76,28 @@ class Chain:
         twin.least_detour = self.least_detour.copy()
         return twin
 
+    def part(self, tour: Ints, vehicles: int) -> "Chain":
+        """A chain that has only the routes of `tour`, and that many vehicles."""
+        part, inside = self.fork(), np.zeros(len(self.instance.loads), dtype=bool)
+        least, inside[tour] = vehicles if self.instance.min_routes else 0, True
+        part.instance = self.instance._replace(min_routes=least, max_routes=vehicles)
+        part.tour, part.stops, part.best_cost = tour, self.stops[inside[self.stops]], NO_COST
+        return part
+
     def split(self, groups: Ints) -> list["Chain"]:
-        """A chain for each group of routes, with a share of the vehicles. `join` unites them."""
-        sizes = np.bincount(groups)
-        spare = self.instance.max_routes - len(groups)
-        group_at = groups[np.cumsum(self.tour[:-1] == 0) - 1]
-        parts = []
-        for group, size in enumerate(sizes.tolist()):
-            part, vehicles = self.fork(), size + (spare + group) // len(sizes)
-            least = vehicles if self.instance.min_routes else 0
-            part.instance = self.instance._replace(min_routes=least, max_routes=vehicles)
-            part.tour = np.append(self.tour[:-1][group_at == group], 0)
-            part.stops, part.best_cost = self.stops[np.isin(self.stops, part.tour)], NO_COST
-            parts.append(part)
-        return parts
+        """A part for each group of routes, with a share of the idle vehicles."""
+        sizes, idle = np.bincount(groups).tolist(), self.instance.max_routes - len(groups)
+        return [
+            self.part(routes_of(self.tour, groups == group), size + (idle + group) // len(sizes))
+            for group, size in enumerate(sizes)
+        ]
 
     def join(self, parts: Sequence["Chain"]) -> None:
-        self.tour, self.cost = _joined([p.tour for p in parts]), sum(p.cost for p in parts)
+        """Go on from where the parts of a `split` have come to."""
+        self.tour, self.cost = joined([p.tour for p in parts]), sum(p.cost for p in parts)
         self.prices = np.exp(np.log([part.prices for part in parts]).mean(axis=0))
         self.least_detour = np.min([part.least_detour for part in parts], axis=0)
-        if (cost := sum(part.best_cost for part in parts)) < self.best_cost:
-            self.best_tour, self.best_cost = _joined([part.best_tour for part in parts]), cost
+        self.offer(joined([p.best_tour for p in parts]), sum(p.best_cost for p in parts))
 
     def _read(self, successors: np.ndarray) -> Ints:
         tour = np.zeros(2 * len(self.stops) + 1, dtype=np.int64)
@@ -109,7 +114,7 @@ class Chain:
         counters, pending = np.zeros(1, COUNTERS)[0], np.zeros(size, np.uint32)
         counters["best_cost"], counters["random"] = self.best_cost, self.rng.integers(2**63)
         if np.count_nonzero(self.tour) < len(self.stops):
-            missing = self.rng.permutation(np.setdiff1d(self.stops, self.tour))
+            missing = self.rng.permutation(self.stops[~np.isin(self.stops, self.tour)])
             pending[: len(missing)], counters["num_pending"] = missing, len(missing)
         return State(
             stops=self.stops,
@@ -125,13 +130,14 @@ class Chain:
             cuts=np.zeros(2 * MAX_REMOVED, np.uint32),
             sort_keys=np.zeros(MAX_REMOVED, np.int64),
             least_detour=self.least_detour,
-            log=np.empty(len(numbers) + 5 * size + 300, np.uint32),  # a move logs a stop 5 times at most
+            # An iteration logs each stop that it moves three times, and the ends of each gap.
+            log=np.empty(len(numbers) + 3 * size + 8 * MAX_REMOVED, np.uint32),
             best_next=numbers,
-            knobs=KNOBS,
         )
 
 
-def _joined(tours: list[Ints]) -> Ints:
+def joined(tours: list[Ints]) -> Ints:
+    """Giant tours as one."""
     return np.concatenate([[0], *(tour[1:] for tour in tours)])
 
 

@@ -97,7 +97,7 @@ def preference_costs(problem: Problem, probabilities: csr_array, settings: CostS
 def costs_and_rate(
     problem: Problem, probabilities: csr_array | None, settings: CostSettings
 ) -> tuple[Costs, float]:
-    """`preference_costs`, or `distance_costs` for None, and what a unit of distance adds to them."""
+    """`preference_costs`, or `distance_costs` for None, and the cost of a unit of distance."""
     beta, dense = settings.beta, problem.matrix is not None or problem.num_stops <= MAX_DENSE_STOPS
     rows = problem.distance_matrix() if dense else _sampled_distances(problem)
     if probabilities is None or beta == 0:

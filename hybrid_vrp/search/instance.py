@@ -15,7 +15,11 @@ from hybrid_vrp.search.regions import local_order
 
 NUM_NEIGHBOURS = 64  # enough to reach a few other routes from the middle of a long one
 NUM_SPARSE_NEIGHBOURS = 40  # finding them is most of a large problem's set-up
-BASE_PRICE = 10.0  # in `Instance.scale`, for an excess of one typical stop
+LEEWAY = 3  # in typical stops: an overload that one rebuild has a fair chance to mend
+
+# The least price of each limit, in base prices, times the temperature. A cold search cannot make up
+# for what it costs to come back from across the border, so it had better not cross.
+FIRMNESS = (2.0, 2.0, 0.0, 0.0)
 
 # Lengths are integers, so that they can be added and taken back without drift. With this many
 # units to the limit, rounding 50,000 arcs up uses less than LENGTH_TOLERANCE, and sums fit int64.
@@ -57,7 +61,9 @@ class Instance(NamedTuple):
     min_routes: int
     max_routes: int
     scale: float  # what a typical change of one arc costs; the unit of temperatures
-    base_prices: Floats  # for each limit, what one unit of excess costs at first
+    leeway: int
+    base_prices: Floats  # for each limit, about what one more unit of it would save
+    firmness: Floats
 
 
 def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -> Instance:
@@ -117,6 +123,8 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
         max_routes=max_routes,
         scale=scale,
         base_prices=scale / np.maximum(typical_stop, 1) + round_trip / limits,
+        firmness=np.array(FIRMNESS),
+        leeway=int(LEEWAY * problem.load_units.mean()),
     )
 
 
@@ -129,7 +137,9 @@ def _checked(costs: np.ndarray) -> NDArray[np.int32]:
     return np.asarray(costs, np.int32)
 
 
-def _sparse_tables(costs: SparseCosts, site_of: Ints, formula: Any) -> tuple[np.ndarray, np.ndarray]:
+def _sparse_tables(
+    costs: SparseCosts, site_of: Ints, formula: Any
+) -> tuple[np.ndarray, np.ndarray]:
     """The sites and the listed arcs. Also fills in `formula`."""
     problem = costs.problem
     for name in ("per_distance", "at_depot", "between_stops"):

@@ -1,7 +1,8 @@
 """Moves that keep long stretches of a route whole, which stop-by-stop insertion cannot do.
 
 Each move makes one new arc, from `source` to `target`, and is made only if it adds less than
-`allowance` to the cost and the price of the loads. The caller judges the other limits.
+`allowance` to the cost and the price of the loads. A small overload is let pass, since a
+rebuild may mend it. The caller judges the result.
 """
 
 import numpy as np
@@ -38,7 +39,7 @@ def reconnect(instance: Instance, state: State, target: int, allowance: float) -
     source = _draw_source(instance, state, target)
     if source == before(state, target) or route_of(state, source) == NO_ROUTE:
         return False
-    if uniform(state) < state.knobs[15]:
+    if uniform(state) < 0.5:
         return _move_stretch(instance, state, source, target, allowance)
     if route_of(state, source) == route_of(state, target):
         return _reverse_stretch(instance, state, source, target, allowance)
@@ -61,16 +62,20 @@ def _move_stretch(
 ) -> bool:
     """Move the best stretch that begins at `target` to just after `source`."""
     left, right = before(state, target), after(state, source)
-    opening = link_cost(instance, state, source, target) - state.nodes[source].arc - state.nodes[left].arc
+    opening = (
+        link_cost(instance, state, source, target) - state.nodes[source].arc - state.nodes[left].arc
+    )
     best, node, load = 0, target, 0
     for count in range(1, MAX_STRETCH + 1):
         if node == source or not is_stop(instance, node):
             break
         load += instance.loads[node]
-        toll = _load_toll(state, target, source, load)
+        toll = _load_toll(instance, state, target, source, load)
         if toll > 0 and toll + opening > allowance + state.nodes[node].arc:
             break
-        closing = link_cost(instance, state, node, right) + link_cost(instance, state, left, after(state, node))
+        closing = link_cost(instance, state, node, right) + link_cost(
+            instance, state, left, after(state, node)
+        )
         added = opening + closing - state.nodes[node].arc + toll
         if added < allowance:
             best, allowance = count, added
@@ -94,7 +99,7 @@ def _swap_tails(
         _tail(instance, state, target),
         _tail(instance, state, right),
     )
-    if added + _load_toll(state, target, source, load - other_load) >= allowance:
+    if added + _load_toll(instance, state, target, source, load - other_load) >= allowance:
         return False
     _transfer(instance, state, target, count, source, np.bool_(False))
     _transfer(instance, state, right, other_count, left, np.bool_(False))
@@ -130,13 +135,13 @@ def _tail(instance: Instance, state: State, node: int) -> tuple[int, int]:
 
 
 @inlined
-def _load_toll(state: State, giver: int, taker: int, load: int) -> float:
-    """The price of moving `load` from one node's route to another's."""
+def _load_toll(instance: Instance, state: State, giver: int, taker: int, load: int) -> float:
+    """The price of moving `load` from one node's route to another's, with `leeway` for free."""
     if route_of(state, giver) == route_of(state, taker):
         return 0.0
     change = extra_excess(state.routes[route_of(state, giver)].load, -load, CAPACITY_UNITS)
     change += extra_excess(state.routes[route_of(state, taker)].load, load, CAPACITY_UNITS)
-    return state.prices[LOAD] * (change if change > state.knobs[25] or change < 0 else 0)
+    return state.prices[LOAD] * (0 if 0 < change <= instance.leeway else change)
 
 
 @inner

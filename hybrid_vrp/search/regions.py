@@ -12,6 +12,18 @@ def route_groups(tour: Ints, costs: Costs, count: int, rng: np.random.Generator)
     return _groups(tour[(ends[:-1] + ends[1:]) // 2], np.diff(ends) - 1, costs, count, rng)
 
 
+def route_numbers(tour: Ints, num_nodes: int) -> Ints:
+    """For each stop, from node 1 on, the number of its route in a giant tour."""
+    numbers = np.zeros(num_nodes, dtype=np.int64)
+    numbers[tour] = np.cumsum(tour == 0) - 1
+    return numbers[1:]
+
+
+def routes_of(tour: Ints, chosen: np.ndarray) -> Ints:
+    """The giant tour of those routes of `tour` that the mask `chosen` marks."""
+    return tour[np.append(chosen, True)[np.cumsum(tour == 0) - 1]]
+
+
 def local_order(costs: Costs) -> Ints:
     """The stops in an order that keeps most neighbours close together."""
     stops, count = np.arange(1, len(costs)), min(len(costs) // 16 + 1, 256)

@@ -19,22 +19,26 @@ from hybrid_vrp.search.state import (
     uniform,
 )
 
+MEAN_REMOVED = 11  # more finds larger changes, but each iteration takes longer and fails more often
+MAX_STRING = 14
+SPLIT_RATE = 0.5  # how often a string leaves some stops in its middle in place
+MAX_KEPT = 30
+
 
 @inlined
-def ruin(instance: Instance, state: State, centre: int, mark: bool) -> None:
+def ruin(instance: Instance, state: State, centre: int) -> None:
     """Move some stops near `centre` from the routes to `state.pending`."""
     own, num_routes = state.counters, state.totals.num_routes
-    max_string = min(state.knobs[1], len(state.stops) / num_routes)
-    num_strings = 1 + int(uniform(state) * (4 * state.knobs[0] / (1 + max_string) - 1))
+    max_string = min(MAX_STRING, len(state.stops) / num_routes)
+    num_strings = 1 + int(uniform(state) * (4 * MEAN_REMOVED / (1 + max_string) - 1))
     own.num_pending = own.num_cuts = 0
     for rank in range(instance.neighbours.shape[1] + 1):
         stop = instance.neighbours[centre, rank - 1].stop + 0 if rank else centre
         route = route_of(state, stop)
         size = state.routes[route].size
+        is_cut = size < state.saved_routes[route].size
         # With fewer routes than strings, a route has to give several.
-        if route == NO_ROUTE or (
-            _is_cut(instance, state, route) and num_strings < num_routes
-        ):
+        if route == NO_ROUTE or (is_cut and num_strings < num_routes):
             continue
         length = 1 + int(uniform(state) * min(size, max_string))
         if own.num_pending + length > MAX_REMOVED:
@@ -48,17 +52,11 @@ def ruin(instance: Instance, state: State, centre: int, mark: bool) -> None:
 
 
 @inlined
-def _is_cut(instance: Instance, state: State, route: int) -> bool:
-    return state.routes[route].size < state.saved_routes[route].size
-
-
-@inlined
 def _remove_string(instance: Instance, state: State, stop: int, length: int, size: int) -> int:
-    """Remove `length` stops in a row around `stop`, perhaps with some left in their middle."""
+    """Remove up to `length` stops in a row around `stop`, and return the node after the gap."""
     kept, head = 0, length
-    if length > 1 and length < size and uniform(state) < state.knobs[2]:
-        kept = min(1 + below(state, int(state.knobs[3])), size - length)
-        head = 1 + below(state, length - 1)
+    if 1 < length < size and uniform(state) < SPLIT_RATE:
+        kept, head = min(1 + below(state, MAX_KEPT), size - length), 1 + below(state, length - 1)
     node = stop
     for _ in range(below(state, length + kept)):
         node = before(state, node) if is_stop(instance, before(state, node)) else node
@@ -66,7 +64,5 @@ def _remove_string(instance: Instance, state: State, stop: int, length: int, siz
     if kept:
         for _ in range(kept):
             node = after(state, node) if is_stop(instance, node) else node
-        if state.knobs[4] and not is_stop(instance, node):
-            node = after(state, node)
         node = remove(instance, state, node, length - head)
     return node

@@ -57,7 +57,9 @@ def _join(instance: Instance, stops: np.ndarray, first: Ints, second: Ints) -> N
             break
         if instance.limits_length:
             length += arc_length(instance, site[i], site[j])
-            legs = arc_length(instance, 0, site[a.far_end]) + arc_length(instance, site[b.far_end], 0)
+            legs = arc_length(instance, 0, site[a.far_end]) + arc_length(
+                instance, site[b.far_end], 0
+            )
             if length + legs > instance.max_length:
                 continue
         a.one, a.other, b.one, b.other = j, a.one, i, b.one
@@ -83,7 +85,9 @@ def _walk(instance: Instance, stops: np.ndarray, tour: Ints) -> None:
         while node:
             tour[end] = node
             last, node, end = node, stops[node].one + stops[node].other - last, end + 1
-            dearer += arc_cost(instance, site[last], site[node]) - arc_cost(instance, site[node], site[last])
+            dearer += arc_cost(instance, site[last], site[node]) - arc_cost(
+                instance, site[node], site[last]
+            )
         if dearer > 0:
             for offset in range((end - start) // 2):
                 left, right = start + offset, end - 1 - offset

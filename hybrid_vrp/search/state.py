@@ -10,8 +10,8 @@ import numpy as np
 
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.problem import CAPACITY_UNITS
-from hybrid_vrp.search.arcs import arc_cost, arc_length, limited
-from hybrid_vrp.search.compiled import inlined, inner
+from hybrid_vrp.search.arcs import arc_cost, arc_length
+from hybrid_vrp.search.compiled import inlined
 from hybrid_vrp.search.instance import Instance
 
 # The limits, as indices of `State.prices` and of what `excess` returns.
@@ -24,7 +24,7 @@ NO_ROUTE = 0
 NO_COST = 2**62  # `best_cost` until a feasible plan is found
 MAX_REMOVED = 48  # in one iteration
 
-# A site is a node's row in the costs, which is 0 for every depot. `arc` is the cost to `next`.
+# A site is a node's number in the tables of arcs: 0 for every depot. `arc` is the cost to `next`.
 _LINKS = [(name, "u4") for name in ("prev", "next", "prev_site", "next_site", "route", "site")]
 NODE = np.dtype([*_LINKS, ("arc", "i4"), ("arc_in", "i4")])
 ROUTE = np.dtype([("size", "i8"), ("load", "i8"), ("length", "i8"), ("room", "f8")])
@@ -56,15 +56,11 @@ class State(NamedTuple):
     counters: Any  # one COUNTERS record
     prices: Floats  # of one unit of excess, for each limit
     pending: Any  # stops that wait to be inserted
-    cuts: Any  # the depots of the ruined routes, and the nodes before their gaps
+    cuts: Any  # the depots of the ruined routes, and the nodes after their gaps
     sort_keys: Any  # of the pending stops
     least_detour: Ints  # for each stop, the most negative cost that its insertion has had
     log: Any  # the nodes that have changed
     best_next: Ints  # each node's successor in the best feasible plan
-    knobs: Floats
-
-
-KNOBS = np.zeros(40)
 
 
 @inlined
@@ -171,7 +167,11 @@ def _log(state: State, node: int) -> None:
 @inlined
 def _link(instance: Instance, state: State, source: int, target: int) -> int:
     """Make the arc and return its cost."""
-    cost, tail, head = link_cost(instance, state, source, target), state.nodes[source], state.nodes[target]
+    cost, tail, head = (
+        link_cost(instance, state, source, target),
+        state.nodes[source],
+        state.nodes[target],
+    )
     tail.next, tail.next_site, tail.arc = target, site(state, target), cost
     head.prev, head.prev_site, head.arc_in = source, site(state, source), cost
     return cost
@@ -204,7 +204,7 @@ def insert(instance: Instance, state: State, stop: int, left: int) -> None:
     state.totals.cost += new - old
     state.nodes[stop].route = number
     _add_load(state, number, 1, instance.loads[stop])
-    if limited(instance):
+    if instance.limits_length:
         distance = extra_distance(instance, state, left, stop, right)
         _add_length(instance, state, state.routes[number], distance, instance.service[stop])
 
@@ -220,7 +220,7 @@ def remove(instance: Instance, state: State, first: int, most: int) -> int:
     start = state.counters.num_pending + 0
     while count < most and is_stop(instance, node):
         following = after(state, node)
-        if limited(instance):
+        if instance.limits_length:
             distance = extra_distance(instance, state, left, node, following)
             _add_length(instance, state, route, -distance, -instance.service[node])
         _log(state, node)
