@@ -152,17 +152,15 @@ def _pack_history(history: History) -> tuple[list[dict[str, Any]], dict[str, Ten
 
 
 def _pack_fleet(fleet: Fleet) -> dict[str, Any]:
-    """Most days have a capacity and nothing else, so only the others are spelled out."""
-    return (
-        {"capacity": fleet.capacity} if fleet == Fleet(fleet.capacity) else {"fleet": asdict(fleet)}
-    )
+    """What the vehicles held, which is all that later days ask of a past fleet."""
+    named = {vehicle.name: fleet.vehicle(vehicle.name).capacity for vehicle in fleet.named}
+    return {"capacity": fleet.capacity} | ({"fleet": named} if named else {})
 
 
 def _unpack_fleet(day: dict[str, Any]) -> Fleet:
-    if "capacity" in day:
-        return Fleet(day["capacity"])
-    named = tuple(Vehicle(**vehicle) for vehicle in day["fleet"]["named"])
-    return Fleet(**day["fleet"] | {"named": named})
+    if "fleet" in day:
+        return Fleet.of(Vehicle(name, capacity) for name, capacity in day["fleet"].items())
+    return Fleet(day["capacity"])
 
 
 def _unpack_history(days: list[dict[str, Any]], tensors: dict[str, Tensor]) -> History:

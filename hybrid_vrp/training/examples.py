@@ -14,6 +14,7 @@ from hybrid_vrp.history import Day
 from hybrid_vrp.plan import NodeRoutes, giant_tour, violation
 from hybrid_vrp.policy.features import NUM_SYMMETRIES, Batch, collate, describe, pad_and_join
 from hybrid_vrp.problem import Fleet, Problem
+from hybrid_vrp.relaxation import relaxed
 from hybrid_vrp.search import repair
 from hybrid_vrp.search.costs import distance_costs
 
@@ -77,7 +78,8 @@ def posed(day: Day, form: int, rng: np.random.Generator) -> tuple[Problem, NodeR
 
     Where the planners' fleet allows no plan, the fleet is left free.
     """
-    capacity = day.problem.fleet.capacity
+    plain = relaxed(day.problem)
+    capacity = plain.fleet.capacity
     capacity = capacity and max(capacity, day.problem.demands.max())
     spare = int(rng.integers(3))
     fleets = [
@@ -86,7 +88,7 @@ def posed(day: Day, form: int, rng: np.random.Generator) -> tuple[Problem, NodeR
         Fleet(capacity),
     ]
     for fleet in (fleets[form], fleets[-1]):
-        problem = day.problem.with_fleet(fleet)
+        problem = plain.with_fleet(fleet)
         try:
             problem.check_solvable()
         except InfeasibleError:
@@ -95,7 +97,7 @@ def posed(day: Day, form: int, rng: np.random.Generator) -> tuple[Problem, NodeR
             return problem, day.routes
         if routes := repair(problem, distance_costs(problem), day.routes, REPAIR_EFFORT):
             return problem, routes
-    problem = day.problem.with_fleet(fleets[-1])
+    problem = plain.with_fleet(fleets[-1])
     return problem, [[stop] for stop in range(1, problem.num_nodes)]
 
 

@@ -3,9 +3,9 @@ import itertools
 import numpy as np
 import pytest
 import torch
-from sites import HABIT, OTHER_HABIT, date_of, history_of, orders, spelled
+from sites import HABIT, OTHER_HABIT, date_of, day, history_of, orders, spelled
 
-from hybrid_vrp import InputError, Model, Solver, train
+from hybrid_vrp import Fleet, History, InputError, Model, Solver, Vehicle, train
 from hybrid_vrp.evidence import Archive
 from hybrid_vrp.policy.network import NetworkConfig, Policy
 from hybrid_vrp.simulation import TRAINED_KINDS, UNSEEN_KINDS, simulate
@@ -72,6 +72,14 @@ def test_weights_that_do_not_beat_the_shipped_ones_are_dropped(short_training):
     assert "did not beat the shipped model" in model.report
     assert all(map(torch.equal, model.policy.parameters(), Model.of(None).policy.parameters()))
     assert model.history is HISTORY
+
+
+def test_days_with_windows_and_shifts_can_be_learned_from_and_saved(short_training, tmp_path):
+    fleet = Fleet.of([Vehicle(name, 4, shift_end=600, capacities={"m3": 9}) for name in "ABC"])
+    limits = {"windows": [(0, 500)] * 13, "other_demands": {"m3": [0] + [1] * 12}, "fleet": fleet}
+    history = History(day(HABIT, number, **limits) for number in range(10))
+    train(history, time_limit=0.01).save(tmp_path / "model")
+    assert spelled(Solver(tmp_path / "model").solve(orders("abcdefghijkl", 10))) == sorted(HABIT)
 
 
 def test_a_short_history_keeps_the_shipped_weights_and_is_still_used():

@@ -29,7 +29,7 @@ def by_policy(policy: Policy, instances: Instances) -> Ints:
 
 
 def by_nearest_neighbour(instances: Instances) -> Ints:
-    """The simulated planner's own rule, on true distances, from each first customer, nearest first."""
+    """The simulated planner's own rule, on true distances, from each start, nearest first."""
     distances, demands = (
         np.repeat(x, CUSTOMERS, 0) for x in (instances.distances, instances.demands)
     )
