@@ -43,14 +43,19 @@ def descend(piece: Piece, start: Routes, seconds: float) -> Routes:
     return model.routes(model.routing.SolveFromAssignmentWithParameters(assignment, parameters))
 
 
-def iterate(piece: Piece, start: Routes, iterations: int, seconds: float) -> Routes:
-    """The routes after OR-Tools' iterated local search: ruin, recreate, descend."""
+def iterate(
+    piece: Piece, start: Routes, iterations: int, seconds: float, descends: bool = True
+) -> Routes:
+    """The routes after OR-Tools' iterated local search: ruin, recreate and perhaps descend."""
     if sum(map(len, start)) < 2:  # with a single stop, no rebuild ever succeeds
         return descend(piece, start, seconds)
-    model, parameters = _Model(piece, start), _parameters(OPERATORS, min(seconds, MAX_SECONDS))
+    # A rebuild that may leave stops out never fails, so it cannot stall a counted search.
+    model = _Model(piece, start, optional=seconds == math.inf)
+    parameters = _parameters(OPERATORS, min(seconds, MAX_SECONDS))
     parameters.solution_limit = iterations
     parameters.use_iterated_local_search = True
     iterated = parameters.iterated_local_search_parameters
+    iterated.improve_perturbed_solution = descends
     ruin = iterated.ruin_recreate_parameters.ruin_strategies.add().sisr
     ruin.max_removed_sequence_size = ruin.avg_num_removed_visits = 10
     ruin.bypass_factor = 0.01
@@ -71,10 +76,10 @@ def iterate(piece: Piece, start: Routes, iterations: int, seconds: float) -> Rou
 class _Model:
     """The routing model of a piece, with every limit.
 
-    Any node may be left out, at its price. So a rebuild does not fail on a tight fleet.
+    Nodes may be left out, at their price, if they are `optional` or if the start lacks any.
     """
 
-    def __init__(self, piece: Piece, start: Routes) -> None:
+    def __init__(self, piece: Piece, start: Routes, optional: bool = False) -> None:
         self.piece, self.start = piece, start
         self.manager = pywrapcp.RoutingIndexManager(len(piece.costs) - 1, len(start), 0)
         self.routing = pywrapcp.RoutingModel(self.manager)
@@ -83,7 +88,7 @@ class _Model:
         }
         self.indices = [[self.stops[node] for node in route] for route in start]
         self._add_costs()
-        self._add_visits()
+        self._add_visits(optional or sum(map(len, start)) < len(self.stops))
         self._limit_loads()
         self._limit_lengths()
         if len(piece.times):
@@ -111,10 +116,11 @@ class _Model:
             routing.SetFixedCostOfVehicle(round(vehicle["fixed_cost"]), number)
             routing.SetVehicleUsedWhenEmpty(piece.idle_price > 0, number)
 
-    def _add_visits(self) -> None:
+    def _add_visits(self, optional: bool) -> None:
         allowed = self.piece.visits < np.inf
         for node, index in self.stops.items():
-            self.routing.AddDisjunction([index], round(self.piece.omissions[node]))
+            if optional:
+                self.routing.AddDisjunction([index], round(self.piece.omissions[node]))
             if not allowed[:, node].all():
                 able = np.flatnonzero(allowed[:, node]).tolist()
                 self.routing.VehicleVar(index).SetValues([-1, *able])

@@ -26,6 +26,8 @@ PIECE_STOPS = 50
 PIECE_ITERATIONS = 400  # on a piece of up to SMALL_PIECE nodes: about PIECE_SECONDS
 PIECE_SECONDS, MAX_PIECE_SECONDS = 0.15, 0.5
 SMALL_PIECE = 40  # an iteration slows with the square of the nodes, so larger pieces get fewer
+# Without a descent after each rebuild, iterations are quicker, which pays on plain problems.
+QUICK_ITERATIONS, QUICK_PIECES = 1000, 3  # the latter for each piece with descents
 STOPS_PER_PIECE = 15  # at the default effort: every stop is in about three pieces
 MIN_PIECES = 3
 STARTUP_SECONDS = 1.5  # of a process, which a shorter search does without
@@ -56,13 +58,15 @@ def search(draft: Draft, budget: Budget, rng: np.random.Generator, workers: int)
 
     def jobs() -> Iterator[tuple[Cut, Job]]:
         parts = cuts(draft, PIECE_STOPS, 1, rng)
-        for part in itertools.islice(parts, num_pieces if counted else None):
+        for done, part in enumerate(itertools.islice(parts, num_pieces if counted else None)):
+            descends = not draft.problem.plain or done % (QUICK_PIECES + 1) == 0
             slowness = max(len(part.stretches) / SMALL_PIECE, 1) ** 2
-            iterations = PIECE_ITERATIONS * (work / num_pieces if counted else 1) / slowness
+            iterations: float = PIECE_ITERATIONS if descends else QUICK_ITERATIONS
+            iterations *= (work / num_pieces if counted else 1) / slowness
             seconds = min(budget.seconds_left() - SETUP_SECONDS, MAX_PIECE_SECONDS)
             count = max(int(iterations), 2)  # the start counts as one
             limit = math.inf if counted else seconds
-            yield part, partial(routing.iterate, part.piece, part.start, count, limit)
+            yield part, partial(routing.iterate, part.piece, part.start, count, limit, descends)
 
     lanes = count_lanes(num_stops, PIECE_STOPS, budget, workers)
     is_long = (work * PIECE_SECONDS if counted else budget.seconds_left()) > STARTUP_SECONDS
