@@ -104,3 +104,13 @@ def test_neural_mode_keeps_a_constraint_or_names_it(solver, feature):
             solver.solve(to_problem(case), mode="neural")
     else:
         assert_keeps_the_rules(case, solver.solve(to_problem(case), mode="neural"))
+
+
+def test_ctrl_c_leaves_a_plan_that_keeps_every_rule(solver):
+    def interrupt(seconds, cost):
+        raise KeyboardInterrupt
+
+    case = random_case(1, features=["named", "windows", "costs", "open"])
+    with pytest.raises(KeyboardInterrupt) as raised:
+        solver.solve(to_problem(case), progress=interrupt)
+    assert_keeps_the_rules(case, raised.value.plan)

@@ -22,7 +22,8 @@ def assign(
     vehicles = np.array([number for number in range(len(kinds)) if number not in taken], dtype=int)
     twins: dict[str, int] = {}  # vehicles with the same limits need only one check
     twin_of = [twins.setdefault(repr(replace(kinds[v], name="")), v) for v in vehicles.tolist()]
-    unpinned = replace(problem, pinned={}, barred={})
+    has_pins = problem.pinned or problem.barred  # which are counted stop by stop below
+    unpinned = replace(problem, pinned={}, barred={}) if has_pins else problem
     fixed, surcharge = objective.tariffs[vehicles].T
     costs, kept = np.zeros((2, len(given), len(vehicles)))
     for row, route in enumerate(given):
