@@ -1,5 +1,6 @@
 """Runs the compiled loop: chains, temperatures, threads and the clock."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -28,11 +29,13 @@ POLISH_HOT = 0.15
 
 # Beyond this many iterations for each stop, a run gains less than several shorter ones that are
 # then bred. Small problems get there sooner: at RUN_LENGTH times the square of the stops.
-RUN_PER_STOP, RUN_LENGTH, MIN_RUN = 3500, 0.15, 1000
+RUN_PER_STOP, RUN_LENGTH, MIN_RUN = 3500, 0.04, 1000
 MIN_CHAINS, MAX_CHAINS = 4, 32
-MIN_BRED_STOPS, MIN_BRED_ROUTES = 60, 4
+FIRMNESS_FACTORS = (1.0, 8.0, 0.3, 3.0)  # for the chains in turn, since problems differ in this
+MIN_BRED_STOPS, MIN_BRED_ROUTES = 25, 4
 ANNEALING_SHARE, BREEDING_SHARE = 0.5, 0.85  # each of what is left; the rest polishes the best
-RENEWAL_RATE = 0.12
+RENEWAL_RATE = 0.08
+TRIAL_OVERHEAD = 700  # the time that it takes to choose a region, in iterations
 
 PART_STOPS, PART_ROUTES = 120, 3  # the least that a thread's share of a plan should have
 COUNTED_PART_STOPS, MAX_COUNTED_PARTS = 250, 8  # without a deadline, whatever the workers
@@ -96,6 +99,8 @@ class _Run:
         num_chains = self._num_chains(budget.share(ANNEALING_SHARE if breeds else 1), breeds)
         origins = [Chain(self.instance, start, self.rng) for start in starts[:num_chains]]
         chains = [origins[index % len(origins)].fork() for index in range(num_chains)]
+        for chain, factor in zip(chains, itertools.cycle(FIRMNESS_FACTORS)):
+            chain.instance = self.instance._replace(firmness=factor * self.instance.firmness)
         if num_chains == 1 or not breeds:
             return self._anneal(chains, budget).best_routes()
         self._anneal(chains, budget.share(ANNEALING_SHARE))
@@ -110,9 +115,9 @@ class _Run:
     def _iterations(self, budget: Budget) -> float:
         if self.threads:
             return ITERATIONS_PER_SECOND * budget.seconds_left() * self.threads
-        # About 0.04 s for 30 stops, 0.6 s for 150 and 3 s for 1,000, on one core.
+        # About 0.06 s for 30 stops, 0.6 s for 150 and 3 s for 1,000, on one core.
         stops = self.num_stops
-        return budget.effort * max(min(50 * stops**2, 6000 * stops, 4e6 + 800 * stops), MIN_RUN)
+        return budget.effort * max(min(100 * stops**2, 5500 * stops, 4e6 + 800 * stops), MIN_RUN)
 
     def _num_chains(self, budget: Budget, breeds: bool) -> int:
         per_stop = min(RUN_LENGTH * self.num_stops**2, RUN_PER_STOP if breeds else math.inf)
@@ -166,7 +171,7 @@ class _Run:
             shifts = [0 if renews else self.rng.integers(1, len(chains)) for _ in chains]
             donors = [chains[index - shift].best_tour for index, shift in enumerate(shifts)]
             step = partial(breed, costs=self.costs, trial=RENEWAL if renews else EXCHANGE)
-            spent += sum(self.map(step, chains, donors))
+            spent += sum(self.map(step, chains, donors)) + TRIAL_OVERHEAD * len(chains)
             self._report(chains, budget)
         return chains
 

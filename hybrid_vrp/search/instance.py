@@ -19,7 +19,8 @@ LEEWAY = 3  # in typical stops: an overload that one rebuild has a fair chance t
 
 # The least price of each limit, in base prices, times the temperature. A cold search cannot make up
 # for what it costs to come back from across the border, so it had better not cross.
-FIRMNESS = (2.0, 2.0, 0.0, 0.0)
+# The more routes are full, the likelier that one crosses, so it grows with their number.
+MIN_FIRMNESS, MAX_FIRMNESS, FIRM_ROUTES = 0.05, 30.0, 15  # 1 at that many routes
 
 # Lengths are integers, so that they can be added and taken back without drift. With this many
 # units to the limit, rounding 50,000 arcs up uses less than LENGTH_TOLERANCE, and sums fit int64.
@@ -104,6 +105,8 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
     typical_stop = [problem.load_units.mean(), arc + service.mean(), arc, 1]
     round_trip = costs[0, nodes].mean() + costs[nodes, 0].mean()
     limits = np.array([CAPACITY_UNITS, max(max_length, 1), np.inf, 1], dtype=float)
+    full_routes = problem.num_stops * np.array(typical_stop) / limits
+    firmness = np.clip((full_routes / FIRM_ROUTES) ** 2, MIN_FIRMNESS, MAX_FIRMNESS)
     max_routes = min(int(fleet.vehicles or len(nodes)), problem.num_stops)
     return Instance(
         site_of=site_of.astype(np.uint32),
@@ -123,7 +126,7 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
         max_routes=max_routes,
         scale=scale,
         base_prices=scale / np.maximum(typical_stop, 1) + round_trip / limits,
-        firmness=np.array(FIRMNESS),
+        firmness=firmness * (1, 1, 0, 0),
         leeway=int(LEEWAY * problem.load_units.mean()),
     )
 

@@ -101,9 +101,10 @@ def recreate(instance: Instance, state: State, threshold: float, scan: bool) -> 
 @inlined
 def _cheapest_place(instance: Instance, state: State, guest: Guest, scan: bool) -> int:
     best, near = NOWHERE, instance.neighbours[guest.stop]
+    nearest = min(near[0].into, near[0].onward) if len(near) else 0
     for rank in range(min(MAX_TRIED, len(near))):
         other = near[rank]
-        if rank >= MIN_TRIED and other.into - near[0].into > best >> NODE_BITS:
+        if rank >= MIN_TRIED and min(other.into, other.onward) - nearest > best >> NODE_BITS:
             break
         best = min(best, _beside(instance, state, guest, other.stop + 0, other.into, other.onward))
     # A long arc passes stops that are near neither of its ends: so try the ruined routes' own.
