@@ -7,7 +7,6 @@ and set-up included, so the defaults take 17 minutes.
 """
 
 import argparse
-import time
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -93,7 +92,7 @@ def main():
     parser.add_argument("--every", type=int, default=5, help="take every k-th instance by size")
     options = parser.parse_args()
     torch.set_num_threads(1)
-    solver, gaps, began = Solver(device="cpu"), defaultdict(list), time.perf_counter()
+    solver, gaps = Solver(device="cpu"), defaultdict(list)
     paths = find_instances(options.folder, print)[options.every - 1 :: options.every]
     for path in paths:
         problem, best = read_problem(path), vrplib.read_solution(path.with_suffix(".sol"))["cost"]
@@ -101,9 +100,7 @@ def main():
         for variant in VARIANTS:
             for title, distance in variant(solver, problem, solve):
                 gaps[title].append(distance / best - 1)
-    print(
-        f"{len(paths)} instances, {options.time_limit:g} s, {time.perf_counter() - began:.0f} s in all\n"
-    )
+    print(f"{len(paths)} instances, {options.time_limit:g} s each\n")
     print("| | Mean gap | Its difference from the first row, ± one standard error |\n|---|---|---|")
     for title, values in gaps.items():
         more = np.subtract(values, gaps["The whole solver"])

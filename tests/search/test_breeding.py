@@ -10,7 +10,7 @@ from hybrid_vrp.search.breeding import EXCHANGE, breed
 from hybrid_vrp.search.chain import Chain
 from hybrid_vrp.search.instance import prepare
 
-FLEETS = [Fleet(20), Fleet(20, 13), Fleet(30, 12, True), Fleet(max_route_length=260)]
+FLEETS = [Fleet(20), Fleet(20, 13), Fleet(30, 12, True), Fleet(max_route_length=300)]
 
 
 @pytest.mark.parametrize("fleet", FLEETS, ids=str)
