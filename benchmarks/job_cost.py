@@ -13,8 +13,8 @@ import time
 import numpy as np
 
 from hybrid_vrp import Fleet, History, Plan, Problem, Solver, read_history
-from hybrid_vrp.executor import Executor
-from hybrid_vrp.workers import run_job
+from hybrid_vrp.jobs.executor import Executor
+from hybrid_vrp.jobs.workers import run_job
 
 SIZES = (30, 100, 300, 1000)
 EMPTY_JOBS = 1000

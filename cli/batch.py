@@ -47,9 +47,9 @@ def solve_folder(
     `inputs` are the command's other files, which are no problems even if they lie in the folder.
     A file that fails is reported and spares the others; the exit code is then the failure's.
     """
-    from hybrid_vrp.batch import solve_each
-    from hybrid_vrp.executor import Executor
     from hybrid_vrp.io import check_plan_path
+    from hybrid_vrp.jobs.executor import Executor
+    from hybrid_vrp.solving.batch import solve_each
 
     executor, others = Executor(processes, ray), [path for path in inputs if path and path.exists()]
     files = _problem_files(folder, others)

@@ -15,17 +15,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from hybrid_vrp import search as local_search
-from hybrid_vrp.batch import Solved, solve_all
-from hybrid_vrp.clock import Clock, Progress
-from hybrid_vrp.earlier import StartFrom, named_routes
 from hybrid_vrp.errors import HybridVrpError, InputError
 from hybrid_vrp.evidence import Archive, warm_up_evidence
-from hybrid_vrp.executor import Executor
 from hybrid_vrp.files import StrPath
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.history import History
-from hybrid_vrp.neural import best_rollout
-from hybrid_vrp.options import Mode, Options
+from hybrid_vrp.jobs.executor import Executor
+from hybrid_vrp.jobs.workers import usable_cores
 from hybrid_vrp.plan import NodeRoutes, Plan, total_cost
 from hybrid_vrp.policy.inference import (
     NODES_PER_BATCH,
@@ -41,9 +37,13 @@ from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import Search
 from hybrid_vrp.search.costs import distance_costs, preference_costs
 from hybrid_vrp.settings import LEAST_PROBABILITY, CostSettings
-from hybrid_vrp.strategy import Strategy
-from hybrid_vrp.task import Task
-from hybrid_vrp.workers import usable_cores
+from hybrid_vrp.solving.batch import Solved, solve_all
+from hybrid_vrp.solving.clock import Clock, Progress
+from hybrid_vrp.solving.earlier import StartFrom, named_routes
+from hybrid_vrp.solving.neural import best_rollout
+from hybrid_vrp.solving.options import Mode, Options
+from hybrid_vrp.solving.strategy import Strategy
+from hybrid_vrp.solving.task import Task
 
 __all__ = ["Mode", "Solver"]
 

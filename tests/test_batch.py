@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 from sites import HABIT, history_of, keeps_limits, orders, random_problem, spelled
 
-from hybrid_vrp import Fleet, InfeasibleError, InputError, Plan, Problem, Solver, batch
-from hybrid_vrp.executor import Executor
+from hybrid_vrp import Fleet, InfeasibleError, InputError, Plan, Problem, Solver
+from hybrid_vrp.jobs.executor import Executor
+from hybrid_vrp.jobs.workers import WorkerError
 from hybrid_vrp.policy.network import Policy
-from hybrid_vrp.workers import WorkerError
+from hybrid_vrp.solving import batch
 
 
 def test_results_keep_their_order_and_a_failure_its_own_place():

@@ -23,7 +23,8 @@ DRIVER = """
 import os, signal, sys, time
 from pathlib import Path
 import numpy as np
-from hybrid_vrp import Fleet, Problem, Solver, batch
+from hybrid_vrp import Fleet, Problem, Solver
+from hybrid_vrp.solving import batch
 
 address, marks, driver = sys.argv[1], Path(sys.argv[2]), os.getpid()
 

@@ -7,8 +7,8 @@ from sites import HABIT, OTHER_HABIT, PLACES, date_of, day, history_of, orders, 
 
 from hybrid_vrp import Fleet, History, Plan, Solver, Vehicle
 from hybrid_vrp.evidence import Archive
-from hybrid_vrp.familiarity import with_arcs
 from hybrid_vrp.metrics import usual_vehicle_share
+from hybrid_vrp.solving.familiarity import with_arcs
 
 ALL = "abcdefghijkl"
 NAMES = ("Rosa", "Ben", "Ida")

@@ -7,10 +7,10 @@ import time
 
 import pytest
 
-from hybrid_vrp import executor
 from hybrid_vrp.errors import InputError
-from hybrid_vrp.executor import Executor
-from hybrid_vrp.workers import WorkerError
+from hybrid_vrp.jobs import executor
+from hybrid_vrp.jobs.executor import Executor
+from hybrid_vrp.jobs.workers import WorkerError
 
 
 def run(work, jobs, *, processes=None, **options):
@@ -68,7 +68,7 @@ def test_an_error_in_the_work_is_raised_and_ends_busy_workers(tmp_path):
 def test_workers_do_not_run_the_users_script_again(tmp_path):
     script = tmp_path / "unguarded.py"
     script.write_text(
-        "from hybrid_vrp.executor import Executor\n"
+        "from hybrid_vrp.jobs.executor import Executor\n"
         "def double(job): return 2 * job\n"
         "print('started')\n"
         "print(sorted(Executor(2).run(double, [1, 2], 2)))\n"
@@ -95,7 +95,7 @@ def test_a_bad_number_of_processes_is_refused(processes):
 
 
 def test_an_address_without_a_cluster_is_refused_at_once(monkeypatch):
-    monkeypatch.setattr("hybrid_vrp.cluster.find_spec", lambda name: True)
+    monkeypatch.setattr("hybrid_vrp.jobs.cluster.find_spec", lambda name: True)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="cannot reach a Ray cluster"):

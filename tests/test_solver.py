@@ -21,7 +21,7 @@ from sites import (
 )
 
 import hybrid_vrp.solver
-import hybrid_vrp.strategy
+import hybrid_vrp.solving.strategy
 from hybrid_vrp import (
     Day,
     Fleet,
@@ -140,7 +140,9 @@ def test_neither_row_order_nor_ids_change_the_plan(mode):
 
 
 def test_neural_mode_never_searches(learned, monkeypatch):
-    monkeypatch.setattr(hybrid_vrp.strategy, "minimise", lambda *_, **__: pytest.fail("searched"))
+    monkeypatch.setattr(
+        hybrid_vrp.solving.strategy, "minimise", lambda *_, **__: pytest.fail("searched")
+    )
     assert spelled(learned.solve(orders(STOPS, 10), mode="neural", compare=False)) == sorted(HABIT)
 
 

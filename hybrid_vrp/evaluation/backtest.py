@@ -11,16 +11,16 @@ from hybrid_vrp.evaluation.methods import FLOOR, Planner, Settings
 from hybrid_vrp.evaluation.replay import Replay, Replayed
 from hybrid_vrp.evaluation.scores import Backtest
 from hybrid_vrp.evaluation.successor_network import VARIANTS, refitted
-from hybrid_vrp.executor import Executor
 from hybrid_vrp.files import StrPath
 from hybrid_vrp.history import Day, History
 from hybrid_vrp.io.text import read_text
+from hybrid_vrp.jobs.executor import Executor
+from hybrid_vrp.jobs.workers import WorkerError
 from hybrid_vrp.policy.model import Model
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.search import Search, warm_up
 from hybrid_vrp.solver import Solver
 from hybrid_vrp.training.train import train
-from hybrid_vrp.workers import WorkerError
 
 DEFAULT_METHODS = ("hybrid", "neural", *BASELINES, FLOOR)
 METHODS = (*DEFAULT_METHODS, *VARIANTS)  # a network's daily fit is too slow for large sites

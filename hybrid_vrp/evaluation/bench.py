@@ -19,12 +19,12 @@ from hybrid_vrp.evaluation.journal import Journal
 from hybrid_vrp.evaluation.peers import PEERS
 from hybrid_vrp.evaluation.runs import Bench, Run
 from hybrid_vrp.evaluation.stopwatch import OURS, Attempt, Stopwatch, Task
-from hybrid_vrp.executor import Executor
 from hybrid_vrp.files import StrPath
 from hybrid_vrp.geometry import Rounding
+from hybrid_vrp.jobs.executor import Executor
+from hybrid_vrp.jobs.workers import WorkerError
 from hybrid_vrp.plan import Plan
 from hybrid_vrp.settings import check_time_limit_and_seed
-from hybrid_vrp.workers import WorkerError
 
 if TYPE_CHECKING:  # only the workers need torch
     from hybrid_vrp.policy.model import Model

@@ -8,14 +8,14 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from hybrid_vrp.clock import Clock
-from hybrid_vrp.earlier import Earlier
-from hybrid_vrp.options import Options
 from hybrid_vrp.plan import NodeRoutes, Plan, plan_cost, total_distance, violation
 from hybrid_vrp.search import Budget, descend, minimise, replan
 from hybrid_vrp.search.costs import costs_and_rate
 from hybrid_vrp.search.objective import Objective
-from hybrid_vrp.task import Task
+from hybrid_vrp.solving.clock import Clock
+from hybrid_vrp.solving.earlier import Earlier
+from hybrid_vrp.solving.options import Options
+from hybrid_vrp.solving.task import Task
 
 STARTS_KEPT = 8
 DETOUR_TRIALS, TRIAL_EFFORT = 5, 0.4

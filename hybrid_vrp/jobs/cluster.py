@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 import cloudpickle
 
 from hybrid_vrp.errors import InputError
-from hybrid_vrp.workers import WorkerError, Workers, answer, opened_answer
+from hybrid_vrp.jobs.workers import WorkerError, Workers, answer, opened_answer
 
 LEAST_BACKLOG = 64  # waiting tasks are what makes an autoscaler add nodes
 CONNECT_SECONDS = 10

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal, get_args
 
-from hybrid_vrp.earlier import Named
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.search import Search
 from hybrid_vrp.settings import CostSettings, check_time_limit_and_seed
+from hybrid_vrp.solving.earlier import Named
 
 Mode = Literal["hybrid", "neural"]
 

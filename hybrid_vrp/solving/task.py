@@ -7,15 +7,15 @@ import numpy as np
 
 from hybrid_vrp import diagnosis
 from hybrid_vrp.drivers import Drivers
-from hybrid_vrp.earlier import Earlier
 from hybrid_vrp.errors import InfeasibleError
 from hybrid_vrp.evidence import Archive
-from hybrid_vrp.familiarity import with_arcs
 from hybrid_vrp.geometry import Ints
 from hybrid_vrp.ordering import canonical_order
 from hybrid_vrp.plan import NodeRoutes, Plan, giant_tour
 from hybrid_vrp.problem import Problem
 from hybrid_vrp.relaxation import relaxed, unnamed, with_enough_vehicles
+from hybrid_vrp.solving.earlier import Earlier
+from hybrid_vrp.solving.familiarity import with_arcs
 
 
 @dataclass(frozen=True)

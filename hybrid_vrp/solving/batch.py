@@ -8,10 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hybrid_vrp.errors import HybridVrpError, InputError
-from hybrid_vrp.executor import Executor
+from hybrid_vrp.jobs.executor import Executor
+from hybrid_vrp.jobs.workers import WorkerError
 from hybrid_vrp.plan import Plan
 from hybrid_vrp.problem import Problem
-from hybrid_vrp.workers import WorkerError
 
 if TYPE_CHECKING:
     from hybrid_vrp.solver import Solver

@@ -8,9 +8,9 @@ from itertools import islice
 from numbers import Integral
 from typing import TypeVar
 
-from hybrid_vrp.cluster import check_cluster, ray_workers
 from hybrid_vrp.errors import InputError
-from hybrid_vrp.workers import WorkerError, Workers, local_workers, run_job, usable_cores
+from hybrid_vrp.jobs.cluster import check_cluster, ray_workers
+from hybrid_vrp.jobs.workers import WorkerError, Workers, local_workers, run_job, usable_cores
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
