@@ -11,8 +11,9 @@ from operator import attrgetter
 
 import numpy as np
 
+from hybrid_vrp.geometry import Ints
 from hybrid_vrp.plan import NodeRoutes
-from hybrid_vrp.search.breeding import EXCHANGE, RENEWAL, breed
+from hybrid_vrp.search.breeding import EXCHANGE, RENEWAL, Trial, breed
 from hybrid_vrp.search.budget import Budget
 from hybrid_vrp.search.chain import Chain
 from hybrid_vrp.search.costs import Costs
@@ -35,6 +36,7 @@ FIRMNESS_FACTORS = (1.0, 8.0, 0.3, 3.0)  # for the chains in turn, since problem
 MIN_BRED_STOPS, MIN_BRED_ROUTES = 25, 4
 ANNEALING_SHARE, BREEDING_SHARE = 0.5, 0.85  # each of what is left; the rest polishes the best
 RENEWAL_RATE = 0.08
+TRIALS_PER_THREAD = 4  # at least, in a round, so that the threads wait little for one another
 TRIAL_OVERHEAD = 700  # the time that it takes to choose a region, in iterations
 
 PART_STOPS, PART_ROUTES = 120, 3  # the least that a thread's share of a plan should have
@@ -129,7 +131,7 @@ class _Run:
 
     def _layout(self, chains: list[Chain]) -> tuple[list[Chain], int]:
         """Chains for all threads, and into how many parts each is cut."""
-        num_routes = np.count_nonzero(chains[0].tour == 0) - 1
+        num_routes = int(np.count_nonzero(chains[0].tour == 0)) - 1
         most = max(min(self.num_stops // PART_STOPS, num_routes // PART_ROUTES), 1)
         if len(chains) > 1 or self.instance.max_distance < NO_LIMIT:
             most = 1
@@ -163,17 +165,23 @@ class _Run:
     def _breed(self, chains: list[Chain], budget: Budget) -> list[Chain]:
         """Let the chains trade routes, while ever fewer of them stay."""
         planned, spent, first = self._iterations(budget), 0, len(chains)
+        threads = self.threads or 1
         while budget.seconds_left() and (self.threads or spent < planned):
             left = self._iterations(budget) if self.threads else planned - spent
-            kept = max(round(first * (left / planned + 0.2)), 2, self.threads or 1)
-            chains = sorted(chains, key=best_cost)[:kept]
+            kept = max(round(first * (left / planned + 0.2)), 2)
+            chains = sorted(chains, key=best_cost)[: threads * math.ceil(kept / threads)]
             renews = len(chains) == 1 or self.rng.random() < RENEWAL_RATE
             shifts = [0 if renews else self.rng.integers(1, len(chains)) for _ in chains]
             donors = [chains[index - shift].best_tour for index, shift in enumerate(shifts)]
-            step = partial(breed, costs=self.costs, trial=RENEWAL if renews else EXCHANGE)
-            spent += sum(self.map(step, chains, donors)) + TRIAL_OVERHEAD * len(chains)
+            count = math.ceil(TRIALS_PER_THREAD * threads / len(chains))
+            step = partial(self._try, [RENEWAL if renews else EXCHANGE] * count, budget)
+            spent += sum(self.map(step, chains, donors))
             self._report(chains, budget)
         return chains
+
+    def _try(self, trials: list[Trial], budget: Budget, chain: Chain, donor: Ints) -> int:
+        timely = (trial for trial in trials if budget.seconds_left())
+        return sum(breed(chain, donor, self.costs, trial) + TRIAL_OVERHEAD for trial in timely)
 
     def _report(self, chains: list[Chain], budget: Budget) -> None:
         best = min(chains, key=best_cost)

@@ -33,7 +33,7 @@ def breed(chain: Chain, donor: Ints, costs: Costs, trial: Trial) -> int:
     own, rng = chain.best_tour, chain.rng
     own_route, donor_route = route_numbers(own, len(costs)), route_numbers(donor, len(costs))
     stops = np.arange(1, len(costs))
-    size = min(rng.integers(trial.least, trial.most), rng.uniform(0.3, 0.7) * len(stops))
+    size = min(float(rng.integers(trial.least, trial.most)), rng.uniform(0.3, 0.7) * len(stops))
     order = _mean_by_route(donor_route, costs[rng.choice(stops), stops]).argsort()
     count = max(int(np.bincount(donor_route)[order].cumsum().searchsorted(size)), 2)
     count = min(count, own_route.max() + 1)

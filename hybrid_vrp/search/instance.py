@@ -88,7 +88,7 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
         sites, listed = _sparse_tables(costs, site_of, formula)
     else:
         costs = _checked(costs)
-        matrix = costs[order].take(order, axis=1)
+        matrix = costs[order[:, None], order]
         costs_into = matrix if np.array_equal(matrix, matrix.T) else np.ascontiguousarray(matrix.T)
         if limits_length:
             distances = np.empty(costs.shape, dtype=np.int64)

@@ -146,9 +146,9 @@ def _load_toll(instance: Instance, state: State, giver: int, taker: int, load: i
 
 @inner
 def _transfer(
-    instance: Instance, state: State, first: int, count: int, left: int, backwards: int
+    instance: Instance, state: State, first: int, count: int, left: int, backwards: np.bool_
 ) -> None:
-    """Move `count` stops from `first` on to just after `left`."""
+    """Move `count` stops from `first` on to just after `left`. A plain bool would compile twice."""
     state.counters.num_pending = 0
     remove(instance, state, first, count)
     for index in range(count):
