@@ -1,7 +1,9 @@
 """What a command shows on stderr while it works."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Event, Thread
 
 from .printing import amount, note
 
@@ -34,9 +36,19 @@ def progress_line(time_limit: float | None) -> Iterator[Callable[[float, float],
     limit = f" of {time_limit:g} s" if time_limit else " s"
     layout = "Searching: {n:.1f}" + limit + "{desc}"
     with tqdm(bar_format=layout, disable=None, leave=False, delay=0.3, miniters=0) as line:
+        began, done = time.perf_counter(), Event()
+
+        def tick() -> None:  # the seconds go on while no better plan is found
+            while not done.wait(0.2):
+                line.update(time.perf_counter() - began - line.n)
 
         def show(seconds: float, distance: float) -> None:
             line.set_description_str(f", distance {amount(distance)}", refresh=False)
-            line.update(seconds - line.n)
 
-        yield show
+        ticker = Thread(target=tick, daemon=True)
+        ticker.start()
+        try:
+            yield show
+        finally:
+            done.set()
+            ticker.join()

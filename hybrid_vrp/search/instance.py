@@ -91,7 +91,7 @@ def prepare(problem: Problem, costs: Costs, max_distance: float | None = None) -
         matrix = costs[order[:, None], order]
         costs_into = matrix if np.array_equal(matrix, matrix.T) else np.ascontiguousarray(matrix.T)
         if limits_length:
-            distances = np.empty(costs.shape, dtype=np.int64)
+            distances = np.empty((len(nodes), len(nodes)), dtype=np.int64)
             for rows in row_blocks(len(nodes)):
                 distances[rows] = units(problem.distances(order[rows, None], order))
 

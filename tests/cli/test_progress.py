@@ -34,9 +34,9 @@ def test_ctrl_c_writes_the_best_plan_so_far(tmp_path, monkeypatch, capsys):
 def test_progress_shows_on_a_terminal_only(monkeypatch, stream, shown):
     monkeypatch.setattr(sys, "stderr", stream())
     with progress_line(10) as progress:
-        time.sleep(0.35)  # a quicker solve shows nothing
-        progress(2.5, 1234.5)
-    assert ("2.5 of 10 s, distance 1234.5" in sys.stderr.getvalue()) == shown
+        progress(0.1, 1234.5)
+        time.sleep(1)  # a quick solve shows nothing
+    assert (" of 10 s, distance 1234.5" in sys.stderr.getvalue()) == shown
     assert bool(sys.stderr.getvalue()) == shown
 
 
