@@ -50,6 +50,9 @@ __all__ = ["Mode", "Solver"]
 MAX_STOPS = 50_000
 MAX_MATRIX_STOPS = 10_000  # for the methods that return a number for every arc
 
+# Arcs say nothing of which vehicle drives them, so cost needs more say where vehicles differ.
+MIXED_FLEET_BETA = 0.85
+
 # Shares of the time that is left, in hybrid mode.
 POLICY_SHARE = 0.25
 STARTS_SHARE = 0.05  # without a history the policy gives only starts, which the search soon beats
@@ -155,7 +158,7 @@ class Solver:
         options = Options(
             mode=mode,
             search=search,
-            settings=self._settings(beta),
+            settings=self._settings(beta, problem),
             max_detour=max_detour,
             start_from=None if start_from is None else named_routes(start_from),
             allow_unserved=allow_unserved,
@@ -216,7 +219,7 @@ class Solver:
             with suppress(HybridVrpError):  # `solve` will tell
                 _check_size(problem, MAX_STOPS)
                 task = Task.of(problem, self._archive)
-                heeded = task.known if self._settings(beta).beta else None
+                heeded = task.known if self._settings(beta, problem).beta else None
                 if problem.num_stops:
                     asked[bool(heeded)][number] = task.plain_day, heeded
         roll = partial(propose_many, self._policy, seed=seed)
@@ -238,15 +241,19 @@ class Solver:
     ) -> NDArray[np.int32]:
         """The costs that hybrid mode minimises, ready for OR-Tools' `RegisterTransitMatrix`."""
         _check_size(problem, MAX_MATRIX_STOPS)
-        settings, task = self._settings(beta), Task.of(problem, self._archive)
+        settings, task = self._settings(beta, problem), Task.of(problem, self._archive)
         order, day, known = task.order, task.plain_day, task.known
         if not known:
             return np.asarray(distance_costs(problem))
         chances = self._propose(day, known, seed).probabilities(settings.rollout_weight)
         return _in_own_order(np.asarray(preference_costs(day, chances, settings)), order)
 
-    def _settings(self, beta: float | None) -> CostSettings:
-        return self.model.settings if beta is None else replace(self.model.settings, beta=beta)
+    def _settings(self, beta: float | None, problem: Problem) -> CostSettings:
+        own = self.model.settings
+        prices = {(kind.fixed_cost, kind.distance_cost) for kind in problem.fleet.kinds}
+        if beta is None and len(prices) > 1:
+            beta = min(own.beta, MIXED_FLEET_BETA)
+        return own if beta is None else replace(own, beta=beta)
 
     def _start_clock(self, problem: Problem, options: Options, stop: Event | None) -> Clock:
         """The clock starts after any compiling, and holds back the time to write out the plan."""

@@ -204,7 +204,7 @@ def _roll(
 
 
 def _blank(problem: Problem, plans: list[Routes]) -> Proposal:
-    nothing = csr_array((problem.num_nodes, problem.num_nodes), dtype=np.float32)
+    nothing: csr_array = csr_array((problem.num_nodes, problem.num_nodes))
     return Proposal(plans, nothing, nothing)
 
 

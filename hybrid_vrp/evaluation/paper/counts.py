@@ -34,5 +34,6 @@ def equation_3(instances: Instances, tours: Ints) -> Floats:
 
 def score(instances: Instances, tours: Ints) -> Scores:
     """Of each instance's tours [B, S, T], the blind pick is the first: the method's own start."""
-    eq3, released = equation_3(instances, tours), released_count(tours, instances.plans) * 1.0
+    eq3 = equation_3(instances, tours)
+    released = released_count(tours, instances.plans).astype(np.float64)
     return Scores(eq3[:, 0], eq3.min(-1), released[:, 0], released.min(-1))

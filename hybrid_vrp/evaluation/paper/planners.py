@@ -30,9 +30,8 @@ def by_policy(policy: Policy, instances: Instances) -> Ints:
 
 def by_nearest_neighbour(instances: Instances) -> Ints:
     """The simulated planner's own rule, on true distances, from each start, nearest first."""
-    distances, demands = (
-        np.repeat(x, CUSTOMERS, 0) for x in (instances.distances, instances.demands)
-    )
+    distances = instances.distances.repeat(CUSTOMERS, axis=0)
+    demands = instances.demands.repeat(CUSTOMERS, axis=0)
     first = 1 + instances.distances[:, 0, 1:].argsort(kind="stable").ravel()
     return nearest_neighbour(distances, demands, first).reshape(len(instances.ids), CUSTOMERS, -1)
 
