@@ -134,7 +134,7 @@ def _peers(against: str | Iterable[str]) -> list[str]:
         if name not in PEERS:
             raise InputError(f'a peer must be {" or ".join(PEERS)}, not "{name}".')
         if find_spec(name) is None:
-            raise InputError(f'{name} is not installed: pip install "hybrid-vrp[peers]".')
+            raise InputError(f"{name} is not installed: pip install {name}.")
     return names
 
 

@@ -4,10 +4,10 @@ from copy import copy
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
 from hybrid_vrp import geometry
+from hybrid_vrp.compiling import compiled
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.history import History
@@ -133,7 +133,7 @@ def _encode(names: tuple[str, ...], codes: dict[str, int]) -> Ints:
     return np.array([DEPOT, *(codes.setdefault(name, len(codes) + 1) for name in names)])
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _habits(visits: Visits, points: Floats, capacities: Floats, num_stops: Ints) -> Floats:
     """Each day's value of each of HABITS, as a mean over its routes."""
     habits = np.zeros((len(capacities), len(HABITS)))

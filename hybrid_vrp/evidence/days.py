@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from hybrid_vrp.compiling import compiled
 from hybrid_vrp.evidence.archive import DEPOT, HABITS, UNKNOWN, Archive, Visits
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.problem import Problem
@@ -63,7 +63,7 @@ def trace_stops(archive: Archive, problem: Problem) -> Trace:
     return trace
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _fill_trace(visits: Visits, trace: Trace) -> None:
     for day in range(len(trace.visit)):
         following = DEPOT

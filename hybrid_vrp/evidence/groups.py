@@ -4,8 +4,8 @@ A group is one stop, a map cell or a zone. Groups speak for the stops that were 
 """
 
 import numpy as np
-from numba import njit
 
+from hybrid_vrp.compiling import compiled
 from hybrid_vrp.evidence.archive import DEPOT, UNKNOWN, Visits
 from hybrid_vrp.geometry import Floats, Ints
 
@@ -39,7 +39,7 @@ def pair_evidence(
     return sums
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _add_days(
     visits: Visits,
     visited_group: Ints,

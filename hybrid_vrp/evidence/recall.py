@@ -7,8 +7,8 @@ did serve stands in, so that a new address takes on the habits of its street.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from hybrid_vrp.compiling import compiled
 from hybrid_vrp.evidence.archive import DEPOT, UNKNOWN, Archive, Visits
 from hybrid_vrp.evidence.days import DAY_FEATURES, SAME_WEEKDAY, Days, Trace
 from hybrid_vrp.geometry import Floats, Ints
@@ -116,7 +116,7 @@ def _count_later(visited: np.ndarray) -> Ints:
     return np.cumsum(visited[::-1], axis=0)[::-1] - visited
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _find_stand_ins(visits: Visits, today: _Today, past: _Past) -> None:
     for day in range(len(past.trust)):
         start, end = visits.day_start[day], visits.day_start[day + 1]
@@ -141,7 +141,7 @@ def _find_stand_ins(visits: Visits, today: _Today, past: _Past) -> None:
                 past.trust[day, node] = STAND_IN_TRUST / (1 + 2 * least / today.spacing[node] ** 2)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _describe_days(
     visits: Visits,
     trace: Trace,
@@ -187,7 +187,7 @@ def _describe_days(
             row[14] = as_latest / ALWAYS_RECALLED
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _describe_arcs(
     visits: Visits, trace: Trace, today: _Today, past: _Past, chosen: Ints, out: np.ndarray
 ) -> None:

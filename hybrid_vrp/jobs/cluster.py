@@ -26,7 +26,7 @@ CONNECT_SECONDS = 10
 def check_cluster(address: str) -> None:
     """Refuse now what would fail after long work: Ray tries a wrong address for many minutes."""
     if find_spec("ray") is None:
-        raise InputError('a cluster needs Ray: pip install "hybrid-vrp[ray]".')
+        raise InputError("a cluster needs Ray: pip install ray.")
     if address == "auto":
         return
     try:

@@ -1,14 +1,13 @@
 """How the search's inner loop is compiled."""
 
 import zlib
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import cast
 
 from numba import njit
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from hybrid_vrp.compiling import Function, compiled
 
 # Compiled code allocates nothing, so it can do without Numba's reference counting (`_nrt`), which
 # would otherwise count every array of a named tuple on every call.
@@ -32,7 +31,7 @@ def entry(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     # Numba's cache notices edits to the function's own file only, not to those of its callees.
     function.__qualname__ += f"_{_checksum(Path(function.__code__.co_filename).parent):08x}"
-    return cast(Function, njit(cache=True, nogil=True, **_OPTIONS)(function))
+    return compiled(function, **_OPTIONS)
 
 
 @cache
