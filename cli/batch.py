@@ -26,8 +26,6 @@ RayOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Ray cluster.")
 ]
 
-VRPLIB_SUFFIXES = (".vrp", ".txt")
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 NAME = "{name}"
 
 
@@ -88,6 +86,9 @@ def solve_folder(
 
 
 def _problem_files(folder: Path, others: Sequence[Path]) -> list[Path]:
+    from hybrid_vrp.io.problem import VRPLIB_SUFFIXES
+    from hybrid_vrp.io.sheets import TABLE_SUFFIXES
+
     files = [
         file
         for file in sorted(folder.iterdir())
@@ -105,6 +106,7 @@ def _targets(
     folder: Path, files: Sequence[Path], outputs: Sequence[Path], others: Sequence[Path]
 ) -> dict[Path, list[Path]]:
     """Each file's plans: an output is a folder for them, or a path with {name} in it."""
+    from hybrid_vrp.io.problem import VRPLIB_SUFFIXES
 
     def target(output: Path, file: Path) -> Path:
         if NAME in str(output):

@@ -74,7 +74,6 @@ DeviceOption = Annotated[Device, typer.Option(help="Where the policy runs.")]
 SeedOption = Annotated[
     int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="Seed of every random choice.")
 ]
-WorkersOption = Annotated[int, typer.Option(min=1, metavar="N", help="Searches to run at once.")]
 TimeLimitOption = Annotated[
     float | None,
     seconds_option("--time-limit", "Time for one plan. Default: a fixed, repeatable effort."),

@@ -15,7 +15,7 @@ IDS_SHOWN = 12  # of each kind of change
 def print_plan(plan: "Plan") -> None:
     problem = plan.problem
     unit = " km" if problem.geographic and problem.matrix is None else ""
-    is_priced = any((v.fixed_cost, v.distance_cost) != (0, 1) for v in problem.fleet.kinds)
+    is_priced = problem.fleet.priced
     if plan.routes:
         _print_routes(plan, is_priced)
         say()

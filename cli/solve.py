@@ -140,6 +140,8 @@ def _solve_one(
     outputs: list[Path],
     tiles: str | None,
 ) -> None:
+    if solver.history and orders.date is None:
+        note("The orders have no date, so the whole history counts and the plan gets today's.")
     if solver.history and not solver.history.count_before(orders.date):
         note(f"The history has no day before {orders.date}, so this plan is for distance alone.")
     try:

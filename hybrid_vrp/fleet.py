@@ -133,6 +133,16 @@ class Fleet:
         """All that can set a limit. Quicker than `kinds` to find out whether one does."""
         return (self, *self.named)
 
+    @property
+    def has_shifts(self) -> bool:
+        shifts = ((each.shift_start, each.shift_end, each.max_duration) for each in self.holders)
+        return any(shift != (None, None, None) for shift in shifts)
+
+    @property
+    def priced(self) -> bool:
+        """Whether a plan's cost is anything but its distance."""
+        return any((kind.fixed_cost, kind.distance_cost) != (0, 1) for kind in self.kinds)
+
     @cached_property
     def kinds(self) -> tuple[Vehicle, ...]:
         """Each named vehicle with every limit that holds for it, or the one unnamed kind."""

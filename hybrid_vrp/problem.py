@@ -262,13 +262,7 @@ class Problem:
     @cached_property
     def time_limited(self) -> bool:
         """Whether a window or a shift limits the routes."""
-        return self.windows is not None or self._has_shifts
-
-    @property
-    def _has_shifts(self) -> bool:
-        holders = self.fleet.holders
-        shifts = ((each.shift_start, each.shift_end, each.max_duration) for each in holders)
-        return any(shift != (None, None, None) for shift in shifts)
+        return self.windows is not None or self.fleet.has_shifts
 
     @property
     def timed(self) -> bool:
@@ -357,7 +351,7 @@ class Problem:
         kinds = self.fleet.kinds
         has = {
             "time windows": self.windows is not None,
-            "shifts": self._has_shifts,
+            "shifts": self.fleet.has_shifts,
             "pinned or barred stops": self.pinned or self.barred,
             "a mixed fleet": self.fleet.named,
             "further capacities": any(kind.capacities for kind in kinds),

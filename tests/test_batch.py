@@ -3,9 +3,9 @@ import signal
 from dataclasses import replace
 
 import pytest
-from sites import HABIT, history_of, keeps_limits, orders, random_problem, spelled
+from sites import HABIT, day, history_of, keeps_limits, orders, random_problem, spelled
 
-from hybrid_vrp import Fleet, InfeasibleError, InputError, Plan, Problem, Solver
+from hybrid_vrp import Fleet, History, InfeasibleError, InputError, Plan, Problem, Solver
 from hybrid_vrp.jobs.executor import Executor
 from hybrid_vrp.jobs.workers import WorkerError
 from hybrid_vrp.policy.network import Policy
@@ -85,3 +85,9 @@ def test_a_batch_is_small_and_short(sizes, time_limit, batches):
 def test_a_bad_call_raises(problems, options, cause):
     with pytest.raises(InputError, match=cause):
         Solver().solve_many(problems, **options)
+
+
+def test_a_history_of_latitudes_serves_many_problems():
+    solver = Solver(history=History(day(HABIT, k, geographic=True) for k in range(3)))
+    plans = solver.solve_many([orders("abcdefghijkl", 3, geographic=True)] * 2)
+    assert list(map(spelled, plans)) == [sorted(HABIT)] * 2

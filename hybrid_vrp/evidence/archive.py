@@ -121,13 +121,6 @@ class Archive:
         arcs = np.unique(((day * size + sources) * size + targets)[counted]) % size**2
         return csr_array((np.full(len(arcs), 1 / len(self)), divmod(arcs, size)), (size, size))
 
-    def familiar_share(self, problem: Problem, tour: Ints) -> float:
-        """The share of the arcs along `tour` that were driven on some day."""
-        nodes, size = self.nodes_visited(problem) + 1, problem.num_nodes + 1
-        driven = nodes[:-1] * size + nodes[1:]
-        planned = (tour[:-1] + 1) * size + tour[1:] + 1
-        return float(np.isin(planned, driven).mean()) if len(planned) else 1.0
-
 
 def _encode(names: tuple[str, ...], codes: dict[str, int]) -> Ints:
     return np.array([DEPOT, *(codes.setdefault(name, len(codes) + 1) for name in names)])

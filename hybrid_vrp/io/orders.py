@@ -8,6 +8,7 @@ import numpy as np
 from hybrid_vrp.errors import InputError
 from hybrid_vrp.geometry import Floats, Ints
 from hybrid_vrp.history import History
+from hybrid_vrp.io.header import simplify
 from hybrid_vrp.io.hints import Hints
 from hybrid_vrp.io.loads import capacity_columns, unit_ratio
 from hybrid_vrp.io.refusals import IN_ORDERS, refuse_unread
@@ -19,6 +20,7 @@ from hybrid_vrp.io.visits import Visits, read_visits
 
 WINDOW_COLUMNS = ("window", "window_start", "window_end")
 COLUMNS = (*WINDOW_COLUMNS, "service", "pinned", "barred", "vehicle", "route", "sequence")
+PICKUP_TYPES = ("pickup", "collection", "collect", "backhaul")
 NEEDS = (("stop",), ("lat", "x"))
 
 
@@ -123,6 +125,9 @@ def read_orders(
     _check_one_sheet(table)
     own_date = _date(visits)
     refuse_unread(table, IN_ORDERS)
+    is_pickup = table["type"].map(lambda kind: simplify(kind) in PICKUP_TYPES)
+    if not (is_pickup | is_depot).all():  # pickups alone fill a vehicle just as deliveries do
+        table.refuse(is_pickup, "pickups among deliveries are not supported")
 
     stops = np.append(-1, np.where(is_depot, -1, visits.ids.codes))
     _, first_rows, groups = np.unique(stops, return_index=True, return_inverse=True)

@@ -159,21 +159,19 @@ def _problem(
     travel_hints: list[Hints],
     say: Callable[[str], None],
 ) -> Problem:
-    if fleet_table is not None and (unknown := fleet_table.part().unknown):
-        say(f"Not read in {fleet_table.name}: {', '.join(unknown)}.")
+    for table in (orders.table, fleet_table):
+        if table is not None and (unknown := table.part().unknown):
+            say(f"Not read in {table.name}: {', '.join(unknown)}.")
     if not orders.ids[0]:
         raise orders.visits.no_depot()
     fleet, demands, other_demands = fit_loads(orders, fleet, held, fleet_table, say)
     rules = vehicle_rules(orders, fleet)
-    has_shifts = any(
-        (kind.shift_start, kind.shift_end, kind.max_duration) != (None,) * 3 for kind in fleet.kinds
-    )
     matrix, durations = read_travel(orders, sources, travel_hints, fleet_table, say)
     has_times = durations is not None or sources.speed is not None
-    if not has_times and (has_shifts or orders.windows is not None):
+    if not has_times and (fleet.has_shifts or orders.windows is not None):
         raise InputError(
-            f"{orders.table.name}: {'shifts' if has_shifts else 'time windows'} need travel times; "
-            "give --speed, --durations, or --roads with a time for every street."
+            f"{orders.table.name}: {'shifts' if fleet.has_shifts else 'time windows'} need "
+            "travel times; give --speed, --durations, or --roads with a time for every street."
         )
     if not has_times and orders.service_times.any():
         say("Service times limit nothing here; with --speed, the plan shows its times.")

@@ -1,6 +1,7 @@
 """Reading a plan to start from. It may be partial, stale or overloaded."""
 
 import json
+import math
 from collections import defaultdict
 from pathlib import Path
 from typing import Unpack
@@ -12,6 +13,7 @@ from hybrid_vrp.files import StrPath
 from hybrid_vrp.io.cvrplib import read_solution
 from hybrid_vrp.io.dates import dates, with_named_dates
 from hybrid_vrp.io.driving import ROUTE_COLUMNS, changes, number_routes, route_names
+from hybrid_vrp.io.header import spelling
 from hybrid_vrp.io.hints import Hints
 from hybrid_vrp.io.history import NEEDS
 from hybrid_vrp.io.layout import read_table
@@ -23,6 +25,7 @@ from hybrid_vrp.io.titles import VISITS
 from hybrid_vrp.io.values import loosely, numbers, text, texts
 from hybrid_vrp.io.visits import stop_rows
 from hybrid_vrp.problem import Problem
+from hybrid_vrp.route import Route
 
 # Each route's vehicle, or "", and the ids of its stops.
 NamedRoutes = list[tuple[str, list[str]]]
@@ -42,7 +45,12 @@ def read_routes(source: Source, problem: Problem, **hints: Unpack[Hints]) -> Nam
     else:
         routes = _table_routes(source, problem, hints)
     own = _own_spelling(problem.ids, {stop for _, stops in routes for stop in stops})
-    routes = [(vehicle, [own.get(stop, stop) for stop in stops]) for vehicle, stops in routes]
+    names = problem.fleet.names
+    retyped = {spelling(vehicle): vehicle for vehicle in names}
+    routes = [
+        (v if v in names else retyped.get(spelling(v), v), [own.get(s, s) for s in stops])
+        for v, stops in routes
+    ]
     if set(problem.ids[1:]).isdisjoint(stop for _, stops in routes for stop in stops):
         raise InputError(f"{name}: this plan has none of the stops that are to be planned.")
     return routes
@@ -60,10 +68,21 @@ def _own_spelling(ids: tuple[str, ...], listed: set[str]) -> dict[str, str]:
 def _solution_routes(path: StrPath, problem: Problem) -> NamedRoutes:
     solution, names = read_solution(path), problem.fleet.names
     vehicles = {str(number): name for number, name in enumerate(names, start=1)}
-    return [
-        (vehicles.get(number, ""), [problem.ids[n] for n in route if 0 < n < problem.num_nodes])
+    routes = [
+        (vehicles.get(number, ""), [node for node in route if 0 < node < problem.num_nodes])
         for route, number in zip(solution.routes, solution.vehicles, strict=True)
     ]
+    is_numbered = problem.ids[1:] == tuple(map(str, range(1, problem.num_nodes)))
+    if solution.cost is not None and not is_numbered:
+        # The numbers are places in a table of orders, which may have changed since.
+        named = [(name, nodes) for name, nodes in routes if nodes and (name or not names)]
+        cost = sum(Route.from_nodes(problem, nodes, name).cost for name, nodes in named)
+        if not math.isclose(cost, solution.cost, rel_tol=1e-6):
+            raise InputError(
+                f"{path}: a .sol file holds no stop ids, and this one is not of these orders; "
+                "use the plan's .csv, .xlsx or .json."
+            )
+    return [(name, [problem.ids[node] for node in nodes]) for name, nodes in routes]
 
 
 def _json_routes(path: StrPath) -> NamedRoutes:

@@ -216,7 +216,11 @@ def _plain_times(table: Table, name: str, cells: list[Any], title: str, unit_nam
     if (table.hints.get("units") or {}).get(unit_name) == "hhmm" or "hhmm" in title.lower():
         table.refuse(own % 100 >= 60, lambda row: f'"{table[name][row]}" is no time as hhmm')
         return 60 * (own // 100) + own % 100
-    if size := unit_of(unit_name, title, TIMES, table.hints):
+    stated = re.sub(
+        r"(?i)(?<![a-z])(?!in[\s_-]*h|decimal)[a-z]+[\s_-]*hours", "", title
+    )  # "Opening hours" names no unit
+    size = unit_of(unit_name, stated, TIMES, table.hints)
+    if size and (size < 60 or every.max() <= 48):  # "0800 hrs" is a time, not 800 hours
         return amounts(table, name) * size
     if whole and every.max() <= 24:
         return 60 * own

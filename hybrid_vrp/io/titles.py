@@ -80,7 +80,7 @@ VISITS = Vocabulary(
         "service": (
             f"service(time|duration)?{_TIME_UNIT}",
             f"((stop|dwell|handling|visit|drop)(time|duration)|unload(ing)?(time)?){_TIME_UNIT}",
-            f"(duration|timeonsite|timeatstop){_TIME_UNIT}",
+            f"(duration|timeonsite|time(at|per)stop){_TIME_UNIT}",
         ),
         "window": (
             f"{_WINDOW}s?",
@@ -89,12 +89,13 @@ VISITS = Vocabulary(
         "window_start": (
             f"{_WINDOW}(start|open|from|begin|early)(time)?1?{_TIME_UNIT}",
             f"(earliest(arrival|delivery)?|ready|open(s|ing)?|start|from)(time)?{_TIME_UNIT}"
-            "|(time|deliver|delivery)(from|after|start)|notbefore",
+            "|(time|deliver|delivery)(from|after|start)|notbefore|opens?(at|from)",
         ),
         "window_end": (
             f"{_WINDOW}(end|close|to|until|late)(time)?1?{_TIME_UNIT}",
             f"(latest(arrival|delivery)?|due|clos(e|es|ing)|end|to|until)(time)?{_TIME_UNIT}"
-            "|(time|deliver|delivery)(to|until|before|by|end)|notafter|deadline",
+            "|(time|deliver|delivery)(to|until|before|by|end)|notafter|deadline"
+            "|closes?at|open(until|till|to)|dueby|cutoff(time)?",
             "duedate",
         ),
         "pinned": (

@@ -99,6 +99,12 @@ def read_visits(
     marked = ids.map(lambda stop: stop == depot_id)
     for rows, alike in table.by_style():
         marked[rows] |= _marked_depots(alike, days[rows])
+    # A warehouse can be a customer, where the depot is given or the history served it.
+    loosely = table["type"].map(lambda kind: simplify(kind) in DEPOT_TYPES[1])
+    if loosely.any():
+        is_given = depot_id is not None
+        customers = {stop for day in days_before for stop in day.problem.ids[1:]}
+        marked &= ~(loosely & ids.map(lambda s: s != depot_id and (is_given or s in customers)))
     if not marked.any() and depot_id is None and days_before:
         marked = ids.map(lambda stop: stop == days_before[-1].problem.ids[0])
     is_depot = np.isin(ids.codes, ids.codes[marked])

@@ -31,7 +31,7 @@ def plan_page(plan: Plan, tiles: str | None = None) -> bytes:
         "stops": _stops(problem),
         "routes": [_route(problem, route) | {"colour": colour} for route, colour in coloured],
         "distance": plan.distance,
-        "cost": plan.cost if _has_costs(problem) else None,
+        "cost": plan.cost if problem.fleet.priced else None,
         "familiarShare": plan.familiar_share,
         "shortest": _shortest(plan),
         "unserved": [[stop, plan.unserved_reasons[stop]] for stop in plan.unserved],
@@ -39,11 +39,6 @@ def plan_page(plan: Plan, tiles: str | None = None) -> bytes:
     }
     title = f"Plan for {problem.date or problem.name or f'{problem.num_stops} stops'}"
     return render_page("plan", title, data, SCRIPTS, source.origin if source else "")
-
-
-def _has_costs(problem: Problem) -> bool:
-    """Whether a plan's cost is anything but its distance."""
-    return any((kind.fixed_cost, kind.distance_cost) != (0, 1) for kind in problem.fleet.kinds)
 
 
 def _stops(problem: Problem) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def solve_each(
         solver = type(solver)(solver.model, history=solver.history, device="cpu")
     if options.get("workers") is None:
         options["workers"] = 1
-    solver.solve(Problem([[0, 0]]), **options)  # a bad option is no problem's own fault
+    solver.solve(Problem(matrix=[[0]]), **options)  # a bad option is no problem's own fault
     work, time_limit = partial(_solve_batch, solver, options), options.get("time_limit")
     batches, isolate = list(_batches(problems, time_limit)), False
     while batches:

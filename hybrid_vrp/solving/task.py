@@ -77,7 +77,9 @@ class Task:
         if shortest is None:
             return plan
         other = self._checked(shortest)
-        if other.distance >= plan.distance:
+        if other.unserved != plan.unserved:  # plans for other stops do not compare
+            return plan
+        if other.cost >= plan.cost:
             return replace(plan, shortest_distance=plan.distance, shortest_routes=plan.routes)
         described = with_arcs(self.problem, other.routes, self.known)
         return replace(plan, shortest_distance=other.distance, shortest_routes=described)

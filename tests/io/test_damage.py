@@ -78,7 +78,7 @@ SAMPLES = {
         "date,route,arrival,stop,vehicle\n2026-03-23,1,8:00,A,Van 1\n,1,9:00,B,\n",
     ),
     "plan.json": ("plan", '{"routes": [{"stops": ["A", "B"], "vehicle": "Van 1"}]}'),
-    "plan.sol": ("plan", "Route #1: 1 2\nCost 5\n"),
+    "plan.sol": ("plan", "Route #1: 1 2\n"),
 }
 ROUNDS = 40
 JUNK = [
