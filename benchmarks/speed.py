@@ -68,7 +68,7 @@ def calls():
         "neural": lambda: solve(mode="neural"),
         "ortools": lambda: solve(search="ortools"),
         "detour": lambda: solve(max_detour=0.05),
-        "replanning": lambda: solve(start_from=read_routes("stale.csv")),
+        "replanning": lambda: solve(start_from=read_routes("stale.csv", problem)),
         **{kind: partial(plan.write, f"plan.{kind}") for kind in ("html", "xlsx", "png")},
         "backtest": lambda: hv.backtest(history, last=5, fine_tune=False).write("report.html"),
         "train": lambda: hv.train(history),

@@ -20,6 +20,7 @@ class Objective(StrEnum):
     thurstone = "thurstone"
     reinforce = "reinforce"
     released = "released"
+    leaders = "leaders"
 
 
 def _paper_option(meaning: str, metavar: str | None = None) -> Any:

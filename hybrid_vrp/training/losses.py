@@ -13,10 +13,11 @@ from hybrid_vrp.policy.features import Batch
 from hybrid_vrp.policy.network import Policy
 from hybrid_vrp.training.examples import Example
 
-Objective = Literal["bradley-terry", "thurstone", "reinforce", "released"]
+Objective = Literal["bradley-terry", "thurstone", "reinforce", "released", "leaders"]
 
 ROLLOUTS = 8  # a problem, in the preference stage
 ALPHA = 0.03  # of Eq. 7
+LEADERS = 2  # the best rollouts of a problem, under the objective of that name
 PREFERENCE_WEIGHT = 0.5 / ALPHA  # the loss's gradient is in proportion to alpha
 
 
@@ -45,14 +46,18 @@ def preference_loss(
     rewards: Tensor,
     alpha: float,
     log_chance: Callable[[Tensor], Tensor] = functional.logsigmoid,
+    leaders: int | None = None,
 ) -> Tensor:
     """Eq. 7 and 9: of any two rollouts [B, S], favour the better rewarded.
 
     The result is the mean over all pairs of `-log_chance(alpha * (log p(better) - log p(worse)))`,
-    where a tie counts as 0. The default is Bradley and Terry's model.
+    where a tie counts as 0. The default is Bradley and Terry's model. With `leaders`, a pair also
+    counts as 0 unless its better rollout is among that many best.
     """
     margin = 1e-6 * rewards.abs().amax(-1)[:, None, None]  # one plan, summed in two orders
     is_better = rewards[:, :, None] > rewards[:, None] + margin
+    if leaders:
+        is_better = is_better & (is_better.sum(1) < leaders)[..., None]
     gaps = log_likelihoods[:, :, None] - log_likelihoods[:, None]
     batch_size, num = rewards.shape
     losses = -log_chance(alpha * gaps) * is_better
@@ -71,6 +76,8 @@ def objective_loss(
         return preference_loss(log_likelihoods, rewards, alpha)
     if objective == "thurstone":
         return preference_loss(log_likelihoods, rewards, alpha, torch.special.log_ndtr)
+    if objective == "leaders":
+        return preference_loss(log_likelihoods, rewards, alpha, leaders=LEADERS)
     loss = reinforce_loss(log_likelihoods, rewards)
     if objective == "released":
         # The authors' code adds the bare gaps, over twice as many pairs: no sigmoid, no alpha.

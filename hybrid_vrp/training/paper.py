@@ -43,7 +43,9 @@ class Recipe:
     ----------
     objective
         "bradley-terry" or "thurstone" (Eq. 7 and 9), "reinforce" (POMO), or "released": the sum
-        of REINFORCE and a linear pairwise term that the authors' code minimises.
+        of REINFORCE and a linear pairwise term that the authors' code minimises. "leaders"
+        is not the paper's: Bradley-Terry on the pairs that one of the two best rollouts wins. It
+        improves the best start, where the others improve the mean of the starts.
     reward_beta
         Eq. 2's weight of arc difference against distance, from 0 to 1.
     alpha

@@ -44,3 +44,11 @@ REINFORCE = -(-1 * -1 + 2 * -3 + -1 * -7) / 3  # the mean reward is -4
 def test_each_objective(objective, expected):
     loss = objective_loss(objective, LOG_LIKELIHOODS, REWARDS, alpha=0.5)
     assert loss.item() == pytest.approx(expected, rel=1e-5)
+
+
+def test_only_the_two_best_rollouts_win_pairs_under_leaders():
+    log_likelihoods, rewards = torch.tensor([[-1.0, -3, -7, -3]]), torch.tensor([[4.0, 3, 2, 1]])
+    # The first leads by 2, 6 and 2, and the second by 4 and 0. The third's pair is left out.
+    expected = (0.313262 + 0.048587 + 0.313262 + 0.126928 + 0.693147) / 6
+    loss = objective_loss("leaders", log_likelihoods, rewards, alpha=0.5)
+    assert loss.item() == pytest.approx(expected, rel=1e-5)

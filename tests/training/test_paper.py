@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from hybrid_vrp.policy.network import PAPER_NETWORK, NetworkConfig, Policy
 from hybrid_vrp.simulation.paper import draw_instances, generated_base, nearest_neighbour
 from hybrid_vrp.training import paper
 from hybrid_vrp.training.loop import Trainer
+from hybrid_vrp.training.losses import Objective
 from hybrid_vrp.training.paper import PaperCourse, Recipe, greedy_tours, lesson_of
 
 TINY = NetworkConfig(width=32, arc_width=0, heads=2, layers=1, blind=True)
@@ -71,7 +73,7 @@ def test_the_history_is_one_feasible_plan_and_29_near_copies():
     assert drawn.frequencies[0, 3, 0] == having / 30
 
 
-@pytest.mark.parametrize("objective", ["bradley-terry", "thurstone", "reinforce", "released"])
+@pytest.mark.parametrize("objective", get_args(Objective))
 def test_each_objective_teaches_the_planners_habit(objective, small_batches):
     course = PaperCourse(generated_base(), Recipe(objective, steps=50, rate=1e-2), seed=0)
     policy = Policy.untrained(TINY)
