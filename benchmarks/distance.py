@@ -1,6 +1,6 @@
 """The distance benchmarks, as Markdown: gaps to the best known beside the peers', with no history.
 
-    python benchmarks/distance.py CVRPLIB_FOLDER [ROW...] [--journal FILE] [--processes N]
+    python benchmarks/distance.py CVRPLIB_FOLDER [ROW...] [--journal FILE] [--seed N]
 
 The folder holds X, A, B, E, F, P, explicit, large and rich. With a journal, a stopped run resumes,
 and rows share their runs. Delete it when the solver has changed.
@@ -34,7 +34,7 @@ def large(run):
 
 
 def two_workers(run):
-    one = run("X", every=5, time_limit=10)
+    one = run("X", every=5, time_limit=10, processes=1)
     two = run("X", every=5, time_limit=10, workers=2, processes=1)
     ratio, theirs = two.mean_gap / one.mean_gap, f"{one.mean_gap:.3%} (one worker)"
     return two, theirs, f"{ratio:.2f}x", "0.85x", all_solved(two) and ratio <= 0.85
@@ -115,6 +115,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("rows", nargs="*", help=f"{', '.join(ROWS)}; all by default")
     parser.add_argument("--journal")
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--processes", type=int, default=1, help="one-core runs to make at once")
     parser.add_argument("--plots", type=Path, help="a folder for each row's gap against time")
     parser.add_argument("--instances", action="store_true", help="list each instance too")
@@ -127,6 +128,7 @@ def main():
             [options.folder / name for name in sets.split()],
             processes=processes,
             journal=options.journal,
+            seed=options.seed,
             progress=partial(print, file=sys.stderr),
             **settings,
         )

@@ -124,9 +124,11 @@ class _Run:
     def _num_chains(self, budget: Budget, breeds: bool) -> int:
         per_stop = min(RUN_LENGTH * self.num_stops**2, RUN_PER_STOP if breeds else math.inf)
         count = min(self._iterations(budget) / max(per_stop * self.num_stops, MIN_RUN), MAX_CHAINS)
-        if count < (MIN_CHAINS if breeds else 2):
-            return 1
         threads = self.threads or 1
+        # A large plan gains more from threads that share one long run than from a few bred runs.
+        sharing = min(threads, max(self.num_stops // COUNTED_PART_STOPS, 1))
+        if count < (MIN_CHAINS * sharing if breeds else 2):
+            return 1
         return max(round(count / threads), 1) * threads
 
     def _layout(self, chains: list[Chain]) -> tuple[list[Chain], int]:
