@@ -8,7 +8,6 @@ import argparse
 import numpy as np
 
 from hybrid_vrp import backtest
-from hybrid_vrp.evaluation.backtest import METHODS
 from hybrid_vrp.evaluation.baselines import BASELINES
 from hybrid_vrp.simulation import UNSEEN_KINDS, simulate
 
@@ -25,7 +24,7 @@ def main():
     for kind in UNSEEN_KINDS:
         sites = [simulate(kind, STOPS, DAYS, seed) for seed in options.seeds]
         runs = [backtest(s, last=TEST_DAYS, fine_tune=options.fine_tune).summaries for s in sites]
-        mean = {name: np.mean([run[name].arc_difference for run in runs]) for name in METHODS}
+        mean = {name: np.mean([run[name].arc_difference for run in runs]) for name in runs[0]}
         best = min(BASELINES, key=mean.__getitem__)
         share = (mean["hybrid"] - mean["floor"]) / (mean[best] - mean["floor"])
         print(

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from .printing import note, say, table
+from .progress import saying_if_compiling
 
 
 def demo(
@@ -14,7 +15,8 @@ def demo(
     """Learn a made-up firm's habits and plan its next day."""
     from hybrid_vrp.evaluation.demo import run_demo
 
-    result = run_demo(folder, note)
+    with saying_if_compiling():
+        result = run_demo(folder, note)
     rows = [
         (label, f"{distance:.1f}", str(num_routes), f"{difference:.0%}")
         for label, distance, num_routes, difference in result.rows

@@ -8,6 +8,7 @@ import typer
 
 from . import options
 from .printing import note, say
+from .progress import saying_if_compiling
 
 
 class Preset(StrEnum):
@@ -88,7 +89,7 @@ def train(
         "rate": rate,
     }
     try:
-        with replicas.joined(choose_device(device.value)):
+        with replicas.joined(choose_device(device.value)), saying_if_compiling():
             leads = replicas.rank() == 0
             model = hybrid_vrp.train(
                 days,

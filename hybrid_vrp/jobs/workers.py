@@ -1,7 +1,6 @@
 """Worker processes on this machine. Each has a pipe of its own, so one's death spares the rest."""
 
 import pickle
-import signal
 import sys
 import threading
 import traceback
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from hybrid_vrp.errors import HybridVrpError
+from hybrid_vrp.interrupts import ignore_ctrl_c, starting_workers
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -121,7 +121,8 @@ class _Pool:
             ours, theirs = context.Pipe()
             limits = dict.fromkeys(THREAD_VARIABLES, str(self._cores))
             process = context.Process(target=_serve, args=(theirs, self._cores), env=limits)
-            process.start()
+            with starting_workers():
+                process.start()
             theirs.close()
             self._started.append((process, ours))
         return process, ours
@@ -140,7 +141,7 @@ class _Pool:
 
 
 def _serve(pipe: Connection, cores: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    ignore_ctrl_c()
     with suppress(EOFError, OSError):  # the parent is gone
         load_work = cache(partial(pickle.loads, pipe.recv_bytes()))
         while True:

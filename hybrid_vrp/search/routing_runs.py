@@ -3,7 +3,6 @@
 import itertools
 import math
 import multiprocessing
-import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from hybrid_vrp.interrupts import ignore_ctrl_c, starting_workers
 from hybrid_vrp.search import routing
 from hybrid_vrp.search.budget import Budget
 from hybrid_vrp.search.draft import Draft
@@ -91,14 +91,10 @@ def _processes(count: int) -> Iterator[Callable[[Job], Future]]:
         return
     from loky import ProcessPoolExecutor  # few solves need it
 
-    pool = ProcessPoolExecutor(count, initializer=_ignore_ctrl_c)
+    pool = ProcessPoolExecutor(count, initializer=ignore_ctrl_c)
     try:
-        started = pool.submit(int)
+        with starting_workers():
+            started = pool.submit(int)
         yield lambda job: pool.submit(job) if started.done() else _run_here(job)
     finally:
         pool.shutdown(wait=False)
-
-
-def _ignore_ctrl_c() -> None:
-    """A terminal sends it to every process, and only the caller should act on it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
