@@ -60,7 +60,9 @@ def calls():
 
     history, problem = hv.read_history("history.csv"), hv.read_problem("orders.csv")
     solve = partial(hv.Solver(history=history).solve, problem)
+    earlier = read_routes("stale.csv", problem)
     plan = solve()
+    solve(start_from=earlier)  # which has compiled code of its own
     return {
         "reading": lambda: hv.read_history("history.csv"),
         "evidence": lambda: gather_evidence(problem, Archive(history)),
@@ -68,7 +70,7 @@ def calls():
         "neural": lambda: solve(mode="neural"),
         "ortools": lambda: solve(search="ortools"),
         "detour": lambda: solve(max_detour=0.05),
-        "replanning": lambda: solve(start_from=read_routes("stale.csv", problem)),
+        "replanning": lambda: solve(start_from=earlier),
         **{kind: partial(plan.write, f"plan.{kind}") for kind in ("html", "xlsx", "png")},
         "backtest": lambda: hv.backtest(history, last=5, fine_tune=False).write("report.html"),
         "train": lambda: hv.train(history),
