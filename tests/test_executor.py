@@ -104,7 +104,7 @@ def test_an_address_without_a_cluster_is_refused_at_once(monkeypatch):
         Executor(ray="127.0.0.1")
 
 
-def test_a_missing_ray_names_the_extra(monkeypatch):
+def test_a_missing_ray_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(InputError, match=r"hybrid-vrp\[ray\]"):
+    with pytest.raises(InputError, match="pip install ray"):
         Executor(ray="auto")

@@ -207,7 +207,7 @@ def test_means_and_curves_worked_by_hand(tmp_path):
 
 def test_a_missing_or_unknown_peer_is_refused_before_any_work(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyvrp", None)
-    with pytest.raises(InputError, match=r"pyvrp is not installed.*hybrid-vrp\[peers\]"):
+    with pytest.raises(InputError, match="pyvrp is not installed: pip install pyvrp"):
         bench("nothing.vrp", against="ortools, PyVRP")
     with pytest.raises(InputError, match='not "vroom"'):
         bench("nothing.vrp", against="vroom")
