@@ -79,8 +79,9 @@ def test_solve_with_history_borrows_its_capacity_and_prices_the_preference(run):
     assert max(route["load"] for route in plan["routes"]) <= 3
     assert plan["distance"] <= 1.05 * plan["shortest_distance"]
     err = run("solve orders.csv --history history.csv --capacity 5 --mode neural").err
-    assert "The orders have no date" in err
-    assert "capacity" not in err
+    assert err == (
+        "The orders have no date, so the whole history counts and the plan gets today's.\n"
+    )
 
 
 def test_train_then_solve_then_backtest(run):
