@@ -40,6 +40,7 @@ TRIALS_PER_THREAD = 4  # at least, in a round, so that the threads wait little f
 TRIAL_OVERHEAD = 700  # the time that it takes to choose a region, in iterations
 
 PART_STOPS, PART_ROUTES = 120, 3  # the least that a thread's share of a plan should have
+SHARED_RUN_STOPS = 250  # with this many each, threads gain more from one run than from a few bred
 COUNTED_PART_STOPS, MAX_COUNTED_PARTS = 250, 8  # without a deadline, whatever the workers
 
 SLICE_ITERATIONS = 20_000  # a hundredth of a second, after which Ctrl-C is heard
@@ -125,8 +126,7 @@ class _Run:
         per_stop = min(RUN_LENGTH * self.num_stops**2, RUN_PER_STOP if breeds else math.inf)
         count = min(self._iterations(budget) / max(per_stop * self.num_stops, MIN_RUN), MAX_CHAINS)
         threads = self.threads or 1
-        # A large plan gains more from threads that share one long run than from a few bred runs.
-        sharing = min(threads, max(self.num_stops // COUNTED_PART_STOPS, 1))
+        sharing = min(threads, max(self.num_stops // SHARED_RUN_STOPS, 1))
         if count < (MIN_CHAINS * sharing if breeds else 2):
             return 1
         return max(round(count / threads), 1) * threads
